@@ -1,0 +1,110 @@
+import { check, InputError } from "./_check.ts";
+import { DURATION, INSTANT, MAX_TIME } from "./_time.ts";
+import type { Clock, Duration, Instant } from "./clock.ts";
+
+/** `setTimeout` fires at once when it is given more than this. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+interface Timer {
+  due: number;
+  fire(): void;
+}
+
+/** A clock that follows real time until it is told otherwise, with the timers that run on it. */
+export class VirtualClock implements Clock {
+  /** How far the clock steps before each model call. */
+  autoAdvanceMs = 0;
+  #offset = 0;
+  #frozenAt: number | undefined;
+  /** Latest first, so that the next one pops. */
+  readonly #timers: Timer[] = [];
+  #wake: ReturnType<typeof setTimeout> | undefined;
+
+  now(): number {
+    return this.#frozenAt ?? Date.now() + this.#offset;
+  }
+
+  get frozen(): boolean {
+    return this.#frozenAt !== undefined;
+  }
+
+  /** How many timers have yet to fire. */
+  get timers(): number {
+    return this.#timers.length;
+  }
+
+  freeze(): void {
+    this.#frozenAt = this.now();
+    this.#arm();
+  }
+
+  unfreeze(): void {
+    this.#offset = this.now() - Date.now();
+    this.#frozenAt = undefined;
+    this.#arm();
+  }
+
+  advance(duration: Duration): void {
+    const time = this.now() + check(DURATION, duration, "advance");
+    if (time > MAX_TIME) throw new InputError("advance: must not pass the year 9999");
+    this.set(time);
+  }
+
+  set(instant: Instant): void {
+    const time = check(INSTANT, instant, "now");
+    if (this.frozen) this.#frozenAt = time;
+    else this.#offset = time - Date.now();
+    this.#fireDue();
+  }
+
+  /** Goes back to real time. */
+  reset(): void {
+    this.autoAdvanceMs = 0;
+    this.unfreeze();
+    this.set(Date.now());
+    this.#offset = 0;
+  }
+
+  /** Calls `fire`, which must not throw, when `ms` have passed on this clock. Returns the function that cancels it. */
+  setTimer(ms: number, fire: () => void): () => void {
+    const timer = { due: this.now() + ms, fire };
+    const index = this.#timers.findLastIndex(({ due }) => due > timer.due) + 1;
+    this.#timers.splice(index, 0, timer);
+    if (timer === this.#timers.at(-1)) this.#arm();
+    return () => {
+      const index = this.#timers.lastIndexOf(timer);
+      if (index === -1) return;
+      this.#timers.splice(index, 1);
+      if (index === this.#timers.length) this.#arm();
+    };
+  }
+
+  /** Resolves when `ms` have passed on this clock. When `signal` aborts, frees its timer and rejects. */
+  sleep(ms: number, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      if (ms <= 0) return resolve();
+      const cancel = this.setTimer(ms, () => {
+        signal.removeEventListener("abort", onAbort);
+        resolve();
+      });
+      function onAbort(): void {
+        cancel();
+        reject(signal.reason);
+      }
+      signal.addEventListener("abort", onAbort, { once: true });
+    });
+  }
+
+  #fireDue(): void {
+    while ((this.#timers.at(-1)?.due ?? Infinity) <= this.now()) this.#timers.pop()!.fire();
+    this.#arm();
+  }
+
+  #arm(): void {
+    clearTimeout(this.#wake);
+    const wait = (this.#timers.at(-1)?.due ?? Infinity) - this.now();
+    if (wait === Infinity || (this.frozen && wait > 0)) return;
+    this.#wake = setTimeout(() => this.#fireDue(), Math.max(0, Math.min(wait, MAX_TIMEOUT_MS)));
+  }
+}
