@@ -22,6 +22,8 @@ export class Exchange {
   effect: Effect | undefined;
   /** What the route adds to the journal. Never the text of a prompt. */
   readonly ids: Record<string, string> = {};
+  /** Why no script answered, for the journal. */
+  miss: string | undefined;
   readonly #search: string;
   readonly #closing: AbortSignal;
   #signal: AbortSignal | undefined;
@@ -49,6 +51,11 @@ export class Exchange {
       if (!bytes) throw invalid(`The request body is over the limit of ${MAX_BODY_BYTES} bytes`);
       return bytes;
     });
+  }
+
+  /** The body, if a route has read it. */
+  async bytesRead(): Promise<Uint8Array | undefined> {
+    return await this.#bytes?.catch(() => undefined);
   }
 
   /** The body as JSON of bounded depth. */

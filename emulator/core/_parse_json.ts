@@ -1,4 +1,3 @@
-import { messageOf } from "../../commons/_message_of.ts";
 import { invalid } from "./_service_error.ts";
 
 /** How deep a request's JSON may nest. Code that walks a parsed body can therefore recurse. */
@@ -11,8 +10,9 @@ export function parseJson(source: Uint8Array | string): unknown {
   let value: unknown;
   try {
     value = JSON.parse(typeof source === "string" ? source : decoder.decode(source));
-  } catch (error) {
-    throw invalid(`Malformed input request: the body is not JSON (${messageOf(error)})`);
+  } catch {
+    // The parser's own message quotes the body, and refusals go into the journal.
+    throw invalid("Malformed input request: the body is not valid JSON");
   }
   if (nestsPast(value, MAX_DEPTH)) throw invalid(`Malformed input request: JSON nests deeper than ${MAX_DEPTH} levels`);
   return value;

@@ -28,6 +28,11 @@ export class VirtualClock implements Clock {
     return this.#frozenAt !== undefined;
   }
 
+  /** How far it is ahead of real time. */
+  get offsetMs(): number {
+    return this.frozen ? this.now() - Date.now() : this.#offset;
+  }
+
   /** How many timers have yet to fire. */
   get timers(): number {
     return this.#timers.length;

@@ -1,0 +1,33 @@
+import type { Emulator } from "../_emulator.ts";
+import type { NamespaceState } from "../_namespace_state.ts";
+import type { Reply } from "../core/_route.ts";
+import type { Namespace } from "../namespace.ts";
+
+/** One request to an admin route. */
+export interface AdminCall {
+  emulator: Emulator;
+  /** The namespace that the request chose: its public controls, and the state behind them. */
+  namespace: Namespace;
+  state: NamespaceState;
+  /** Whether the request named a namespace. */
+  named: boolean;
+  /** `"*"` with `?all=1`, else the namespace's name. */
+  reach: string;
+  params: Record<string, string>;
+  query: URLSearchParams;
+  /** The parsed JSON body, `{}` when there is none. */
+  body: unknown;
+}
+
+/** A route below `/__admin`. */
+export interface AdminRoute {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  path: string;
+  summary: string;
+  /** Served without the admin key. */
+  open?: true;
+  handle(call: AdminCall): Reply | Promise<Reply>;
+}
+
+/** The body of an answer that has nothing to tell. */
+export const OK = { status: "ok" } as const;

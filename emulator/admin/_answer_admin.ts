@@ -1,0 +1,61 @@
+import { control } from "../_control.ts";
+import type { Emulator } from "../_emulator.ts";
+import { VERSION } from "../_version.ts";
+import { InputError } from "../core/_check.ts";
+import { Exchange } from "../core/_exchange.ts";
+import { json, type Reply, router } from "../core/_route.ts";
+import { ServiceError } from "../core/_service_error.ts";
+import type { AdminRoute } from "./_admin_route.ts";
+import { FAULT_ROUTES } from "./_fault_routes.ts";
+import { guard } from "./_guard.ts";
+import { assertNoControlHeader, assertNotLeftOut } from "./_left_out.ts";
+import { NAMESPACE_ROUTES } from "./_namespace_routes.ts";
+import { RECORD_ROUTES } from "./_record_routes.ts";
+import { SCRIPT_ROUTES } from "./_script_routes.ts";
+
+const INDEX: AdminRoute = {
+  method: "GET",
+  path: "",
+  summary: "Lists the admin routes",
+  handle({ namespace }): Reply {
+    const reference = ROUTES.map(({ method, path, summary }) => ({ route: `${method} ${path || "/"}`, summary }));
+    const routes = reference.map(({ route }) => route);
+    const about = { service: "bedrock", version: VERSION, namespace: namespace.name, adminPrefix: "/__admin" };
+    return json({ ...about, routes, reference });
+  },
+};
+
+const ROUTES: readonly AdminRoute[] = [INDEX, ...NAMESPACE_ROUTES, ...SCRIPT_ROUTES, ...FAULT_ROUTES, ...RECORD_ROUTES];
+const findRoute = router(ROUTES);
+
+/** Answers a request below `/__admin`. `path` is what follows that prefix. */
+export async function answerAdmin(
+  emulator: Emulator,
+  request: Request,
+  { namespace, path, search }: { namespace: string; path: string; search: string },
+): Promise<Reply> {
+  try {
+    const match = findRoute(request.method, path);
+    guard(request, emulator.options.adminKey, match?.route.open ?? false);
+    assertNoControlHeader(request);
+    assertNotLeftOut(path);
+    if (!match) throw new InputError(`no admin route ${request.method} /__admin${path} (GET /__admin lists them)`, 404);
+
+    const exchange = new Exchange(request, path, search, request.signal);
+    const { query } = exchange;
+    const body = (await exchange.bytes()).length > 0 ? await exchange.json() : {};
+    return await match.route.handle({
+      emulator,
+      namespace: control(emulator, namespace),
+      state: emulator.namespace(namespace),
+      named: query.has("namespace") || request.headers.has("x-mockingbird-namespace") || namespace !== "default",
+      reach: ["1", "true"].includes(query.get("all") ?? "") ? "*" : namespace,
+      params: match.params,
+      query,
+      body,
+    });
+  } catch (error) {
+    if (!(error instanceof InputError || error instanceof ServiceError)) throw error;
+    return json({ error: { type: "mockingbird_admin", message: error.message } }, error.status);
+  }
+}

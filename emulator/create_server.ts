@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { Emulator } from "./_emulator.ts";
+import { connectionTo } from "./_environment.ts";
+import { serve, type Served } from "./_serve.ts";
+import { toRuntime } from "./_to_runtime.ts";
+import { DEFAULT_NAMESPACE } from "./core/_namespace_name.ts";
+import type { EmulatorRuntime } from "./create_runtime.ts";
+import type { EmulatorOptions } from "./emulator_options.ts";
+import type { Connection, Namespace } from "./namespace.ts";
+
+/** The emulator's options, and where it listens. */
+export interface ServerOptions extends EmulatorOptions {
+  /** By default a free one. */
+  port?: number | undefined;
+  /** By default 127.0.0.1. */
+  host?: string | undefined;
+}
+
+/** A namespace of a server: its controls, and the way to reach it. */
+export interface ServerNamespace extends Namespace, Connection, AsyncDisposable {
+  /** Ends its processes and timers, and forgets it. */
+  close(): Promise<void>;
+}
+
+/** A listening emulator. Its own controls are those of the default namespace. */
+export interface EmulatorServer extends ServerNamespace {
+  /** The endpoint of every service. */
+  readonly url: string;
+  /** The port that it listens on. */
+  readonly port: number;
+  /** The address that it listens on. */
+  readonly host: string;
+  /** The emulator behind the port. */
+  readonly runtime: EmulatorRuntime;
+  /** Makes a fresh namespace with credentials of its own, so that parallel tests see nothing of each other. */
+  createNamespace(): ServerNamespace;
+  /** Ends every process and timer, and frees the port. */
+  close(): Promise<void>;
+}
+
+/**
+ * Serves Bedrock's models, AgentCore Runtime and Lambda durable executions on one port.
+ *
+ * @example
+ * ```ts
+ * import { BedrockRuntimeClient, ConverseCommand } from "@aws-sdk/client-bedrock-runtime";
+ * import { createServer } from "@scope/bedrock-agentcore/emulator";
+ *
+ * await using server = await createServer({ scripts: [{ id: "greet", turns: [{ text: "Hello." }] }] });
+ * const client = new BedrockRuntimeClient(server.clientConfig);
+ * const { output } = await client.send(
+ *   new ConverseCommand({ modelId: "amazon.nova-lite-v1:0", messages: [{ role: "user", content: [{ text: "Hi" }] }] }),
+ * );
+ * console.log(output?.message?.content); // [{ text: "Hello." }]
+ * ```
+ */
+export async function createServer(options: ServerOptions = {}): Promise<EmulatorServer> {
+  const { port = 0, host = "127.0.0.1" } = options;
+  const emulator = new Emulator(options, async () => (await served).url);
+  const served: Promise<Served> = serve(emulator, port, host);
+  const runtime = toRuntime(emulator, () => served);
+  const { url, port: boundPort } = await served;
+
+  function open(name: string, close: () => Promise<void>): ServerNamespace {
+    return { ...runtime.instance(name), ...connectionTo(url, name), close, [Symbol.asyncDispose]: close };
+  }
+  return {
+    ...open(DEFAULT_NAMESPACE, runtime.close),
+    url,
+    port: boundPort,
+    host,
+    runtime,
+    createNamespace(): ServerNamespace {
+      const name = `test-${randomUUID().slice(0, 13)}`;
+      return open(name, () => runtime.dropNamespace(name));
+    },
+  };
+}

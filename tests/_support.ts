@@ -1,0 +1,22 @@
+import process from "node:process";
+import type { TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createServer, type EmulatorServer, type ServerOptions } from "../emulator/mod.ts";
+
+process.env.AWS_EC2_METADATA_DISABLED = "true";
+
+/** Starts an emulator that closes with the test. */
+export async function startEmulator(t: TestContext, options?: ServerOptions): Promise<EmulatorServer> {
+  const server = await createServer(options);
+  t.after(() => server.close());
+  return server;
+}
+
+/** Resolves to the first truthy value of `probe`. The limit only keeps a broken test from hanging. */
+export async function until<T>(probe: () => T | Promise<T>, what = String(probe)): Promise<NonNullable<T>> {
+  for (const limit = Date.now() + 60_000; Date.now() < limit; await sleep(10)) {
+    const value = await probe();
+    if (value) return value;
+  }
+  throw new Error(`Gave up waiting for ${what}`);
+}
