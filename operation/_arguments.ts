@@ -1,0 +1,98 @@
+import { Buffer } from "node:buffer";
+import process from "node:process";
+import { inspect } from "node:util";
+import { DurablePromise } from "@aws/durable-execution-sdk-js";
+import { isRecord } from "../commons/_is_record.ts";
+import { MAX_JOB_BYTES } from "../commons/_job.ts";
+import { messageOf } from "../commons/_message_of.ts";
+import type { AgentcoreJobConfig, AgentcoreRuntimeConfig } from "./config.ts";
+
+/** Leaves room for the rest of the job document. */
+const MAX_INPUT_BYTES = MAX_JOB_BYTES - 8 * 1024;
+
+/** Lambda allows 256 printable ASCII characters, and the longest suffix takes nine. */
+const NAME = /^[ -~]{1,247}$/;
+
+const UNIT_SECONDS = new Map([["days", 86_400], ["hours", 3600], ["minutes", 60], ["seconds", 1]]);
+
+/** A checked runtime config. */
+export interface Runtime extends AgentcoreRuntimeConfig {
+  /** The function's Region, where its callbacks live. */
+  functionRegion: string;
+}
+
+/** A checked job. */
+export interface Job {
+  name: string;
+  /** Taken at the call, so that a later change to the input cannot reach a retry. */
+  inputJson: string | undefined;
+  timeoutSeconds: number;
+  heartbeatTimeoutSeconds: number | undefined;
+}
+
+/** Starts an operation. A mistake in its arguments rejects as any failure does, and nothing is checkpointed. */
+export function rejectingMistakes<T>(start: () => DurablePromise<T>): DurablePromise<T> {
+  try {
+    return start();
+  } catch (error) {
+    return new DurablePromise(() => Promise.reject(error));
+  }
+}
+
+/** Checks where jobs go. */
+export function checkRuntime(name: string, config: AgentcoreRuntimeConfig): Runtime {
+  checkName(name);
+  if (typeof config?.agentRuntimeArn !== "string" || config.agentRuntimeArn === "") {
+    throw new TypeError(
+      `Cannot start "${name}": agentRuntimeArn must be an ARN, not ${inspect(config?.agentRuntimeArn)}`,
+    );
+  }
+  const functionRegion = process.env.AWS_REGION;
+  if (!functionRegion) {
+    throw new TypeError(`Cannot start "${name}": AWS_REGION is not set, and the agent needs it to reach the callback`);
+  }
+  return { ...config, functionRegion };
+}
+
+/** Checks one job. */
+export function checkJob(name: string, input: unknown, config: AgentcoreJobConfig): Job {
+  checkName(name);
+  const cannot = `Cannot start "${name}"`;
+  return {
+    name,
+    timeoutSeconds: toSeconds(config?.timeout, `${cannot}: timeout`),
+    heartbeatTimeoutSeconds: config.heartbeatTimeout === undefined
+      ? undefined
+      : toSeconds(config.heartbeatTimeout, `${cannot}: heartbeatTimeout`),
+    inputJson: input === undefined ? undefined : toJson(input, `${cannot}: the input`),
+  };
+}
+
+function checkName(name: string): void {
+  if (typeof name === "string" && NAME.test(name)) return;
+  throw new TypeError(`Cannot start ${JSON.stringify(name)}: a name must be 1 to 247 printable ASCII characters`);
+}
+
+function toSeconds(duration: unknown, subject: string): number {
+  let seconds = isRecord(duration) ? 0 : NaN;
+  for (const [unit, amount = 0] of isRecord(duration) ? Object.entries(duration) : []) {
+    seconds += typeof amount === "number" ? amount * (UNIT_SECONDS.get(unit) ?? NaN) : NaN;
+  }
+  if (Number.isFinite(seconds) && seconds >= 1) return Math.ceil(seconds);
+  throw new RangeError(
+    `${subject} must be at least 1 s, given as { days, hours, minutes, seconds }, not ${inspect(duration)}`,
+  );
+}
+
+function toJson(input: unknown, subject: string): string {
+  let json: string | undefined;
+  try {
+    json = JSON.stringify(input);
+  } catch (cause) {
+    throw new TypeError(`${subject} cannot be written as JSON (${messageOf(cause)})`, { cause });
+  }
+  if (json === undefined) throw new TypeError(`${subject} cannot be written as JSON (it is a ${typeof input})`);
+  const bytes = Buffer.byteLength(json);
+  if (bytes <= MAX_INPUT_BYTES) return json;
+  throw new RangeError(`${subject} is ${bytes} bytes of JSON, over the limit of ${MAX_INPUT_BYTES}`);
+}
