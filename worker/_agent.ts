@@ -1,0 +1,66 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { pathToFileURL } from "node:url";
+import { messageOf } from "../commons/_message_of.ts";
+import type { FetchHandler } from "../commons/fetch_handler.ts";
+import { failureOf, namedError, type Outcome, successOf } from "./_outcome.ts";
+import type { AgentcoreJobContext, AgentcoreJobHandler } from "./job_handler.ts";
+
+/** The user's code, from options or from a module. */
+export interface Agent {
+  handler: AgentcoreJobHandler;
+  input?: StandardSchemaV1 | undefined;
+  fallback?: FetchHandler | undefined;
+}
+
+/** Refuses parts of the wrong kind, with an error that starts with `failed`. */
+export function checkAgent(parts: Record<keyof Agent, unknown>, failed: string, handlerName = '"handler"'): Agent {
+  const { handler, input, fallback } = parts as Agent;
+  if (typeof handler !== "function") throw new TypeError(`${failed}: ${handlerName} must be a function`);
+  if (input !== undefined && typeof input?.["~standard"]?.validate !== "function") {
+    throw new TypeError(`${failed}: "input" must be a Standard Schema`);
+  }
+  if (fallback !== undefined && typeof fallback !== "function") {
+    throw new TypeError(`${failed}: "fallback" must be a function`);
+  }
+  return { handler, input, fallback };
+}
+
+/** The URL of a module that is named by URL or by path. */
+export function toModuleUrl(module: string | URL): string {
+  // A scheme of one letter is a Windows drive.
+  return /^[a-z][a-z\d+.-]+:/i.test(String(module)) ? String(module) : pathToFileURL(String(module)).href;
+}
+
+/** Imports a handler module. */
+export async function loadAgent(url: string): Promise<Agent> {
+  const failed = `Cannot load the handler module "${url}"`;
+  const { default: handler, input, fallback } = await import(url).catch((cause) => {
+    throw namedError("HandlerLoadError", `${failed}: ${messageOf(cause)}`, { cause });
+  });
+  return checkAgent({ handler, input, fallback }, failed, "its default export");
+}
+
+/** Runs one job to its outcome. It never rejects. */
+export async function runAgent(agent: Agent, input: unknown, context: AgentcoreJobContext): Promise<Outcome> {
+  const { handler } = agent;
+  const { signal, logger } = context;
+  try {
+    const value = agent.input ? await validate(agent.input, input) : input;
+    signal.throwIfAborted();
+    return successOf(await handler(value, context));
+  } catch (thrown) {
+    const failure = failureOf(thrown, logger);
+    // Most APIs throw a bare AbortError, which does not say why the job was stopped.
+    return { failure: signal.aborted && failure.name === "AbortError" ? failureOf(signal.reason) : failure };
+  }
+}
+
+async function validate(schema: StandardSchemaV1, input: unknown): Promise<unknown> {
+  const checked = await schema["~standard"].validate(input);
+  if (!checked.issues) return checked.value;
+  const problems = Array.from(checked.issues, ({ path = [], message }) => {
+    const keys = Array.from(path, (part) => String(typeof part === "object" ? part.key : part));
+    return `${["input", ...keys].join(".")}: ${message}`;
+  });
+  throw namedError("InputValidationError", `Cannot run the job: ${problems.join("; ")}`);
+}

@@ -1,0 +1,76 @@
+import type * as Lambda from "@aws-sdk/client-lambda";
+import type { Outcome } from "./_outcome.ts";
+import { Recent } from "./_recent.ts";
+import type { AgentcoreReportingOptions } from "./worker_options.ts";
+
+const MAX_CLIENTS = 64;
+
+/** Lambda's answers for a callback that is completed, timed out or unknown. */
+const GONE = ["CallbackTimeoutException", "InvalidParameterValueException", "ResourceNotFoundException"];
+
+/** Lambda's callback API in one Region. */
+export interface CallbackApi {
+  heartbeat(callbackId: string, signal: AbortSignal): Promise<unknown>;
+  complete(callbackId: string, outcome: Outcome, signal: AbortSignal): Promise<unknown>;
+}
+
+/** Whether an error says that the callback takes no more calls. */
+export function isGone(error: unknown): boolean {
+  return GONE.includes((error as Error | undefined)?.name ?? "");
+}
+
+/** The worker's Lambda clients, one for each Region. */
+export class Callbacks {
+  readonly #createClient: AgentcoreReportingOptions["createClient"];
+  readonly #regions = new Recent<string, Promise<CallbackApi>>(MAX_CLIENTS);
+  readonly #ownClients = new Recent<string, Lambda.LambdaClient>(MAX_CLIENTS);
+
+  constructor(createClient: AgentcoreReportingOptions["createClient"]) {
+    this.#createClient = createClient;
+  }
+
+  /** Gives a Region's API. After a failure, the next call tries again. */
+  in(region: string): Promise<CallbackApi> {
+    let api = this.#regions.get(region);
+    if (!api) {
+      api = this.#connect(region);
+      this.#regions.set(region, api);
+      api.catch(() => this.#regions.delete(region));
+    }
+    return api;
+  }
+
+  /** Closes the connections of the default clients. The user's are the user's to close. */
+  close(): void {
+    for (const client of this.#ownClients.values()) client.destroy();
+  }
+
+  async #connect(region: string): Promise<CallbackApi> {
+    const sdk = await import("@aws-sdk/client-lambda");
+    if (this.#createClient) {
+      const client = await this.#createClient(region);
+      if (typeof client?.send !== "function") throw new TypeError('"createClient" returned no Lambda client');
+      return toApi(sdk, client);
+    }
+    const client = new sdk.LambdaClient({ region });
+    this.#ownClients.set(region, client);
+    return toApi(sdk, client);
+  }
+}
+
+function toApi(sdk: typeof Lambda, client: Pick<Lambda.LambdaClient, "send">): CallbackApi {
+  return {
+    heartbeat: (CallbackId, abortSignal) =>
+      client.send(new sdk.SendDurableExecutionCallbackHeartbeatCommand({ CallbackId }), { abortSignal }),
+
+    complete(CallbackId, outcome, abortSignal) {
+      if ("failure" in outcome) {
+        const { name, message, data } = outcome.failure;
+        const input = { CallbackId, Error: { ErrorType: name, ErrorMessage: message, ErrorData: data } };
+        return client.send(new sdk.SendDurableExecutionCallbackFailureCommand(input), { abortSignal });
+      }
+      const input = { CallbackId, ...outcome.json !== undefined && { Result: outcome.json } };
+      return client.send(new sdk.SendDurableExecutionCallbackSuccessCommand(input), { abortSignal });
+    },
+  };
+}

@@ -1,0 +1,143 @@
+import { type JobAnswer, type JobDocument, MAX_JOB_BYTES, SESSION_HEADER } from "../commons/_job.ts";
+import { readBody } from "../commons/_read_body.ts";
+import { Activity } from "./_activity.ts";
+import { Callbacks } from "./_callbacks.ts";
+import type { Instance, InstanceFactory } from "./_instance.ts";
+import { jobLogger, workerLogger } from "./_logger.ts";
+import { errorDetails, namedError } from "./_outcome.ts";
+import { parseJob, TOO_LARGE } from "./_parse_job.ts";
+import { Recent } from "./_recent.ts";
+import { runFallback } from "./_run_fallback.ts";
+import { runJob } from "./_run_job.ts";
+import { responsesSent } from "./_waiting.ts";
+import type { AgentcoreReportingOptions } from "./worker_options.ts";
+
+const REMEMBERED_JOBS = 1000;
+
+/** The largest payload of InvokeAgentRuntime, which a fallback may be sent. */
+const MAX_REQUEST_BYTES = 100_000_000;
+
+/** The routes and the state behind every way to run a worker. */
+export interface Worker {
+  fetch(request: Request): Promise<Response>;
+  /** Loads the handler now rather than for the first job. */
+  load(): Promise<unknown>;
+  idle(): Promise<void>;
+  /** `reason` aborts the running jobs, and fails those that do not end in time. */
+  close(reason?: Error): Promise<void>;
+}
+
+/** Makes a worker whose handler lives in the instances of `startInstance`. */
+export function createWorker(startInstance: InstanceFactory, options: AgentcoreReportingOptions = {}): Worker {
+  const logger = workerLogger(options.logger);
+  const callbacks = new Callbacks(options.createClient);
+  const activity = new Activity();
+  // Both map a callback ID to the instance that took it. A long job may outlast its place among the recent ones.
+  const recent = new Recent<string, string>(REMEMBERED_JOBS);
+  const running = new Map<string, string>();
+  let instance: Instance | undefined;
+  let closing: Promise<void> | undefined;
+
+  function liveInstance(): Instance {
+    if (!instance || instance.ended) {
+      instance = startInstance(logger);
+      // Those who need the handler report that it cannot load.
+      instance.loaded.catch(() => {});
+    }
+    return instance;
+  }
+
+  async function fetch(request: Request): Promise<Response> {
+    const route = `${request.method} ${new URL(request.url).pathname}`;
+    if (route === "GET /ping") return Response.json(activity.health);
+    if (route !== "POST /invocations") {
+      return fallBack(request, undefined, () => refuse(404, `Cannot answer "${route}": there is no such route`));
+    }
+
+    if (!closing) liveInstance();
+    const body = await readBody(request, instance?.hasFallback === false ? MAX_JOB_BYTES : MAX_REQUEST_BYTES);
+    const parsed = body ? parseJob(body) : { problem: TOO_LARGE, foreign: false };
+    const sessionId = request.headers.get(SESSION_HEADER);
+    if ("job" in parsed) return accept(parsed.job, sessionId);
+
+    const invalid = (): Response => {
+      logger.warn("job refused", { reason: parsed.problem, ...sessionId && { runtimeSessionId: sessionId } });
+      return refuse(400, `Cannot accept the job: ${parsed.problem}`);
+    };
+    return parsed.foreign ? fallBack(request, body, invalid) : invalid();
+  }
+
+  function accept(document: JobDocument, sessionId: string | null): Response {
+    const { callbackId, region } = document;
+    const names = { callbackId, region, ...sessionId && { sessionId } };
+    const log = jobLogger(logger, names);
+    const answer = (accepted: boolean, instanceId: string): Response =>
+      Response.json({ accepted, ...document.instance && { instanceId } } satisfies JobAnswer);
+
+    const takenBy = running.get(callbackId) ?? recent.get(callbackId);
+    if (takenBy) {
+      log.info("duplicate job ignored");
+      return answer(true, takenBy);
+    }
+    if (closing) return refuse(503, "Cannot accept the job: the worker is shutting down");
+
+    const instance = liveInstance();
+    const expected = document.instance?.expected ?? instance.id;
+    if (expected !== instance.id) {
+      log.warn("job declined: it expects another instance", { expected, instanceId: instance.id });
+      return answer(false, instance.id);
+    }
+
+    recent.set(callbackId, instance.id);
+    running.set(callbackId, instance.id);
+    const task = activity.begin();
+    const context = { ...names, signal: task.stopping.signal, logger: log };
+    runJob({ document, context, task, instance, callbacks }).finally(() => {
+      running.delete(callbackId);
+      task.end();
+    });
+    return answer(true, instance.id);
+  }
+
+  async function fallBack(
+    request: Request,
+    read: Uint8Array | undefined,
+    otherwise: () => Response,
+  ): Promise<Response> {
+    const shuttingDown = (): Response => refuse(503, "Cannot answer the request: the worker is shutting down");
+    if (instance?.hasFallback === false) return otherwise();
+    if (closing) return shuttingDown();
+
+    const target = liveInstance();
+    try {
+      await target.loaded;
+    } catch (error) {
+      logger.error("handler not loaded", errorDetails(error));
+      return refuse(500, "Cannot answer the request: the handler module did not load");
+    }
+    if (!target.hasFallback) return otherwise();
+
+    const body = read ?? await readBody(request, MAX_REQUEST_BYTES);
+    if (!body) return refuse(413, `Cannot answer the request: the body must be at most ${MAX_REQUEST_BYTES} bytes`);
+    return closing ? shuttingDown() : runFallback(request, body, target, activity.begin(), logger);
+  }
+
+  async function shutDown(reason: Error): Promise<void> {
+    await activity.shutDown(reason);
+    await responsesSent();
+    instance?.close();
+    callbacks.close();
+  }
+
+  return {
+    fetch,
+    load: async () => await liveInstance().loaded,
+    idle: () => activity.idle(),
+    close: (reason = namedError("WorkerShutdownError", "The worker shut down before the job had finished")) =>
+      closing ??= shutDown(reason),
+  };
+}
+
+function refuse(status: number, error: string): Response {
+  return Response.json({ error }, { status });
+}

@@ -1,0 +1,51 @@
+import { inspect } from "node:util";
+import type { Logger } from "../commons/logger.ts";
+
+type Write = (level: keyof Logger, message: string, details?: Record<string, unknown>) => unknown;
+
+/** A logger over `write` that neither throws nor rejects: a lost line must not cost a job. */
+export function createLogger(write: Write): Logger {
+  const at = (level: keyof Logger): Logger["info"] => (message, details) => {
+    try {
+      Promise.resolve(write(level, message, details)).catch(() => {});
+    } catch {
+      // There is nowhere left to report it.
+    }
+  };
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+/** The user's logger made safe, or else JSON lines on standard output. */
+export function workerLogger(logger?: Logger): Logger {
+  return createLogger((level, message, details) => {
+    if (logger) return logger[level](message, details);
+    const head = { timestamp: new Date().toISOString(), level, message };
+    // The head leads the line, and no detail replaces it.
+    console.log(toLogJson({ ...head, ...details, ...head }));
+  });
+}
+
+/** A logger that names the job on each line. */
+export function jobLogger(logger: Logger, job: { callbackId: string; sessionId?: string }): Logger {
+  const names = { callbackId: job.callbackId, ...job.sessionId && { runtimeSessionId: job.sessionId } };
+  return createLogger((level, message, details) => logger[level](message, { ...details, ...names }));
+}
+
+/** JSON for any details. Errors keep their text, and a value that JSON refuses becomes a description of it. */
+export function toLogJson(details: Record<string, unknown>): string {
+  const fields = Object.entries(details).map(([key, value]) => [key, hasJson(value) ? value : inspect(value)]);
+  return JSON.stringify(Object.fromEntries(fields), expandError);
+}
+
+function hasJson(value: unknown): boolean {
+  try {
+    JSON.stringify(value, expandError);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function expandError(_key: string, value: unknown): unknown {
+  return value instanceof Error ? { ...value, name: value.name, message: value.message, stack: value.stack } : value;
+}

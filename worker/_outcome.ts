@@ -1,0 +1,96 @@
+import { Buffer } from "node:buffer";
+import { MAX_RESULT_BYTES } from "../commons/_job.ts";
+import { messageOf } from "../commons/_message_of.ts";
+import type { Logger } from "../commons/logger.ts";
+
+const MAX_NAME_LENGTH = 256;
+const MAX_MESSAGE_LENGTH = 8192;
+/** The function checkpoints the data inside two more layers of JSON, and a checkpoint holds 256 KiB. */
+const MAX_DATA_BYTES = 32 * 1024;
+
+/** An error as plain data, within the limits of a callback. */
+export interface Failure {
+  name: string;
+  message: string;
+  /** The JSON of the error's `data`. */
+  data?: string | undefined;
+  /** For the log only. */
+  stack?: string | undefined;
+}
+
+/** How a job ended, in a form that can cross a thread. A result of `undefined` has no JSON. */
+export type Outcome = { json: string | undefined } | { failure: Failure };
+
+/** An error that is told apart by its name, since only that crosses a thread or a callback. */
+export function namedError(name: string, message: string, options?: ErrorOptions): Error {
+  return Object.assign(new Error(message, options), { name });
+}
+
+/** The outcome of a handler that returned `result`. Throws if a callback cannot carry it. */
+export function successOf(result: unknown): Outcome {
+  let json: string | undefined;
+  try {
+    json = toJson(result);
+  } catch (error) {
+    throw namedError("ResultSerializationError", `Cannot send the job's result as JSON: ${messageOf(error)}`);
+  }
+  const bytes = Buffer.byteLength(json ?? "");
+  if (bytes <= MAX_RESULT_BYTES) return { json };
+  throw namedError(
+    "ResultTooLargeError",
+    `Cannot send the job's result: its JSON has ${bytes} bytes, and a callback takes ${MAX_RESULT_BYTES}`,
+  );
+}
+
+/** Describes whatever was thrown. `logger` hears of data that has to be left out. */
+export function failureOf(thrown: unknown, logger?: Logger): Failure {
+  try {
+    const error = thrown instanceof Error ? thrown : undefined;
+    return {
+      name: cut(String(error?.name || "Error"), MAX_NAME_LENGTH),
+      message: cut(String(messageOf(thrown)), MAX_MESSAGE_LENGTH),
+      data: dataOf(thrown, logger),
+      stack: error && stackOf(error),
+    };
+  } catch {
+    return { name: "Error", message: "Cannot describe the error: reading it throws another" };
+  }
+}
+
+/** The error that a failure describes. */
+export function errorOf({ name, message, stack }: Failure): Error {
+  return Object.assign(namedError(name, message), stack && { stack });
+}
+
+/** The fields that name an error in a log line. */
+export function errorDetails(thrown: unknown): { errorType: string; errorMessage: string } {
+  const { name, message } = failureOf(thrown);
+  return { errorType: name, errorMessage: message };
+}
+
+function dataOf(thrown: unknown, logger?: Logger): string | undefined {
+  try {
+    const json = toJson((thrown as { data?: unknown } | undefined)?.data);
+    const bytes = Buffer.byteLength(json ?? "");
+    if (bytes > MAX_DATA_BYTES) throw new RangeError(`Its JSON has ${bytes} bytes, and the limit is ${MAX_DATA_BYTES}`);
+    return json;
+  } catch (error) {
+    logger?.warn("error data left out", { reason: messageOf(error) });
+  }
+}
+
+function stackOf({ stack, cause }: Error): string {
+  return cause instanceof Error ? `${stack}\nCaused by: ${cause.stack}` : String(stack);
+}
+
+function toJson(value: unknown): string | undefined {
+  const json = JSON.stringify(value);
+  if (json === undefined && value !== undefined) throw new TypeError(`This ${typeof value} has no JSON form`);
+  return json;
+}
+
+function cut(text: string, length: number): string {
+  if (text.length <= length) return text;
+  // Half of a surrogate pair is not valid text.
+  return `${text.slice(0, length - 3).replace(/[\ud800-\udbff]$/, "")}...`;
+}

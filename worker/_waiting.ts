@@ -1,0 +1,54 @@
+import { setImmediate } from "node:timers";
+import { namedError } from "./_outcome.ts";
+
+/** A longer delay would fire at once. It is 24 days, which no session outlives, so it needs no timer. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Calls `listener` when `signal` aborts, or now if it has. Returns the function that stops listening. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  else signal.addEventListener("abort", listener, { once: true });
+  return () => signal.removeEventListener("abort", listener);
+}
+
+/** Settles like `work`, or rejects as soon as `signal` aborts, whether or not the work heeds it. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    work.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
+  });
+}
+
+/** Calls `listener` after `ms`. Returns the function that cancels it. */
+export function after(ms: number, listener: () => void): () => void {
+  const timer = ms > MAX_TIMER_MS ? undefined : setTimeout(listener, ms);
+  return () => clearTimeout(timer);
+}
+
+/** Lets the event loop go round once in full, since a fetch handler cannot see its responses leave. */
+export function responsesSent(): Promise<void> {
+  return new Promise((resolve) => setTimeout(() => setImmediate(resolve), 1));
+}
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  let cancel = (): void => {};
+  await unlessAborted(new Promise<void>((resolve) => cancel = after(ms, resolve)), signal).catch(cancel);
+}
+
+/** Gives `work` at most `ms`, and less if `signal` aborts. */
+export async function within<T>(
+  ms: number,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const limit = new AbortController();
+  const cancel = after(ms, () => limit.abort(namedError("TimeoutError", `No answer came in ${Math.round(ms)} ms`)));
+  const unlink = onAbort(signal, () => limit.abort(signal.reason));
+  try {
+    return await unlessAborted(work(limit.signal), limit.signal);
+  } finally {
+    cancel();
+    unlink();
+  }
+}

@@ -1,0 +1,95 @@
+/**
+ * The worker as a program: `main.ts [MODULE]` serves the module's default export. See `--help`.
+ *
+ * @module
+ */
+import process from "node:process";
+import { parseArgs } from "node:util";
+import { listen } from "../commons/_listen.ts";
+import { messageOf } from "../commons/_message_of.ts";
+import { loadAgent, toModuleUrl } from "./_agent.ts";
+import { chooseAddress } from "./_choose_address.ts";
+import { createWorker } from "./_create_worker.ts";
+import { createLocalInstance, type InstanceFactory } from "./_instance.ts";
+import { workerLogger } from "./_logger.ts";
+import { errorDetails, failureOf, namedError } from "./_outcome.ts";
+import { toInstanceFactory } from "./_to_instance_factory.ts";
+
+const HELP = `Serves durable jobs in Amazon Bedrock AgentCore Runtime.
+
+Usage: worker/main [OPTIONS] [MODULE]
+
+MODULE is a path or URL, and defaults to AGENTCORE_HANDLER. Its default export
+is the job handler. It may also export "input", a Standard Schema, and
+"fallback", a fetch handler for requests that are no job.
+
+Options:
+  --main-thread  Run the handler on the main thread instead of its own
+  --port PORT    Default: 8080
+  --host HOST    Default: 127.0.0.1, or 0.0.0.0 inside AgentCore Runtime
+  -h, --help     Show this text`;
+
+const logger = workerLogger();
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      "main-thread": { type: "boolean" },
+      port: { type: "string" },
+      host: { type: "string" },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) return console.log(HELP);
+  if (positionals.length > 1) throw new Error(`Cannot start the worker: "${positionals[1]}" is a second module`);
+
+  const module = positionals[0] || process.env.AGENTCORE_HANDLER;
+  const address = chooseAddress(process.env, values.port, values.host);
+  const worker = createWorker(chooseInstances(module, values["main-thread"]));
+
+  async function exit(code: number, reason?: Error): Promise<void> {
+    process.exitCode ||= code;
+    await worker.close(reason);
+    // The handler may hold timers and sockets, and on Deno a thread in a busy loop cannot be ended.
+    process.exit();
+  }
+
+  for (const signal of ["SIGTERM", "SIGINT"] as const) {
+    process.on(signal, () => {
+      logger.info("worker stopping", { signal });
+      exit(0, namedError("WorkerShutdownError", `The worker got ${signal} before the job had finished`));
+    });
+  }
+  for (const event of ["uncaughtException", "unhandledRejection"]) {
+    process.on(event, (cause: unknown) => {
+      console.error(cause);
+      const { errorType, errorMessage } = errorDetails(cause);
+      exit(1, namedError("HandlerCrashError", `The worker ended with a stray error: ${errorType}: ${errorMessage}`));
+    });
+  }
+
+  const { port } = await listen(worker.fetch, address);
+  logger.info("worker listening", { host: address.host, port });
+  try {
+    await worker.load();
+  } catch (error) {
+    const { name, message, stack = "" } = failureOf(error);
+    if (name === "WorkerShutdownError") return;
+    // The frames of the module's own error help, and ours do not.
+    console.error([message, ...stack.split("\nCaused by: ").slice(1, 2)].join("\n"));
+    await exit(1);
+  }
+}
+
+function chooseInstances(module: string | undefined, onMainThread = false): InstanceFactory {
+  if (module && onMainThread) return () => createLocalInstance(loadAgent(toModuleUrl(module)));
+  if (module) return toInstanceFactory({ module });
+  logger.warn("no handler module, so jobs get their input back: name one as the argument or in AGENTCORE_HANDLER");
+  return toInstanceFactory({ handler: (input) => input });
+}
+
+main().catch((error) => {
+  console.error(messageOf(error));
+  process.exit(1);
+});

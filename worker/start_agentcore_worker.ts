@@ -1,0 +1,56 @@
+import process from "node:process";
+import { listen } from "../commons/_listen.ts";
+import { chooseAddress } from "./_choose_address.ts";
+import { createWorker } from "./_create_worker.ts";
+import { toInstanceFactory } from "./_to_instance_factory.ts";
+import type { AgentcoreWorkerOptions } from "./worker_options.ts";
+
+/** A worker that listens on a port. */
+export interface AgentcoreWorkerServer {
+  /** The bound port. */
+  port: number;
+  /** Resolves once no job or fallback request is in progress. */
+  idle(): Promise<void>;
+  /** Takes no new job, aborts the running ones, reports each one's outcome or fails it, and stops listening. */
+  close(): Promise<void>;
+}
+
+/**
+ * Serves jobs, by default on 127.0.0.1:8080, or on 0.0.0.0:8080 inside AgentCore Runtime. It answers requests while a
+ * handler module loads, and rejects if the module cannot.
+ *
+ * @example
+ * ```ts
+ * import { startAgentcoreWorker } from "@scope/bedrock-agentcore/worker";
+ *
+ * const worker = await startAgentcoreWorker({
+ *   handler(text: string, { logger }) {
+ *     logger.info("counting words");
+ *     return { words: text.split(" ").length };
+ *   },
+ * }, 0);
+ * console.log(worker.port);
+ * await worker.close();
+ * ```
+ */
+export async function startAgentcoreWorker<TInput = unknown>(
+  options: AgentcoreWorkerOptions<TInput>,
+  port?: number,
+  host?: string,
+): Promise<AgentcoreWorkerServer> {
+  const worker = createWorker(toInstanceFactory(options), options);
+  const listener = await listen(worker.fetch, chooseAddress(process.env, port, host));
+
+  async function close(): Promise<void> {
+    await worker.close();
+    await listener.close();
+  }
+
+  try {
+    await worker.load();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { port: listener.port, idle: worker.idle, close };
+}

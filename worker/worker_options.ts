@@ -1,0 +1,35 @@
+import type { LambdaClient } from "@aws-sdk/client-lambda";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { FetchHandler } from "../commons/fetch_handler.ts";
+import type { Logger } from "../commons/logger.ts";
+import type { AgentcoreJobHandler } from "./job_handler.ts";
+
+/** Where a worker sends its logs and its callbacks. */
+export interface AgentcoreReportingOptions {
+  /** Defaults to JSON lines on standard output. */
+  logger?: Logger;
+  /** Makes the client for one Region's callbacks, on first use. Defaults to `new LambdaClient({ region })`. */
+  createClient?: (region: string) => Pick<LambdaClient, "send"> | Promise<Pick<LambdaClient, "send">>;
+}
+
+/** A worker whose handler runs on the caller's thread. */
+export interface AgentcoreHandlerOptions<TInput = unknown> extends AgentcoreReportingOptions {
+  /** Does each job. */
+  handler: AgentcoreJobHandler<TInput>;
+  /** A Standard Schema. The handler gets its output, and input that breaks it fails the job. */
+  input?: StandardSchemaV1<unknown, TInput>;
+  /** Answers the requests that are neither a ping nor a job. */
+  fallback?: FetchHandler;
+}
+
+/** A worker whose handler runs on a thread of its own, where it cannot hold up pings and heartbeats. */
+export interface AgentcoreModuleOptions extends AgentcoreReportingOptions {
+  /**
+   * The URL of a module, or its path from the working directory. Its default export is the handler, and it may also
+   * export `input` and `fallback`.
+   */
+  module: string | URL;
+}
+
+/** A handler, or the module that exports one. */
+export type AgentcoreWorkerOptions<TInput = unknown> = AgentcoreHandlerOptions<TInput> | AgentcoreModuleOptions;
