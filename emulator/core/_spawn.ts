@@ -9,6 +9,9 @@ import { fileURLToPath } from "node:url";
  */
 const TETHER = `exec 3<&0 </dev/null; (trap '' TERM; read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
 
+/** How long the output of a program that has ended may take to arrive. */
+const LAST_OUTPUT_MS = 2000;
+
 /** A running program, with everything that it has started. */
 export interface Child {
   readonly pid: number | undefined;
@@ -44,6 +47,9 @@ export function spawn(command: readonly string[], { env, onLine }: SpawnOptions)
   child.once("exit", () => {
     kill("SIGKILL");
     ended = true;
+    // A process that has left the group can hold the pipes open for ever.
+    const timer = setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), LAST_OUTPUT_MS);
+    child.once("close", () => clearTimeout(timer));
   });
   const exited = new Promise<string>((resolve) => {
     child.once("error", (error) => resolve(error.message));
