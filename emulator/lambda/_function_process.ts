@@ -1,0 +1,118 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { dirname } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { setImmediate } from "node:timers/promises";
+import { equalSecrets } from "../../commons/_equal_secrets.ts";
+import { messageOf } from "../../commons/_message_of.ts";
+import type { Scope } from "../core/_scope.ts";
+import { type Child, moduleCommand, spawn } from "../core/_spawn.ts";
+import type {} from "./_host.ts";
+import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
+import { logOutput } from "./_log_output.ts";
+import type { FunctionCode } from "./_read_run.ts";
+
+const LOAD_TIMEOUT_MS = 60_000;
+
+/** A process that holds one function, and runs one invocation at a time. */
+export class FunctionProcess {
+  readonly code: FunctionCode;
+  /** Resolves when the module has loaded, or with an `error` when it cannot. */
+  readonly loaded: Promise<Report>;
+  /** Resolves when the process is gone. */
+  readonly ended: Promise<void>;
+  /** False from the moment that it is known to end. */
+  alive = true;
+  #child: Child | undefined;
+  #socket: Socket | undefined;
+  #onReport: ((report: Report) => void) | undefined;
+  /** Whom its output belongs to. */
+  #executionArn: string | undefined;
+
+  constructor(code: FunctionCode, scope: Scope) {
+    this.code = code;
+    this.loaded = this.#nextReport(LOAD_TIMEOUT_MS, `The module took over ${LOAD_TIMEOUT_MS / 1000} s to load`);
+    this.ended = this.#run(scope).catch(messageOf).then((how) =>
+      this.#fail("Runtime.ExitError", `The function's process ended with ${how}`)
+    );
+  }
+
+  /** Never rejects. `signal` ends the process. */
+  async invoke(invocation: Invocation, signal: AbortSignal): Promise<Report> {
+    const timeoutMs = invocation.deadline - Date.now();
+    const reported = this.#nextReport(timeoutMs, `The invocation timed out after ${(timeoutMs / 1000).toFixed(1)} s`);
+    const kill = (): void => this.kill();
+    signal.addEventListener("abort", kill);
+    if (signal.aborted) kill();
+    this.#executionArn = invocation.event.DurableExecutionArn;
+    this.#socket!.write(`${JSON.stringify(invocation)}\n`);
+    const report = await reported;
+    signal.removeEventListener("abort", kill);
+    return report;
+  }
+
+  kill(): void {
+    this.alive = false;
+    this.#child?.kill("SIGKILL");
+  }
+
+  /** Resolves to how the process ended. */
+  async #run(scope: Scope): Promise<string> {
+    const { url, handler, env } = this.code;
+    const secret = randomUUID();
+    const sockets = new Set<Socket>();
+    const server = createServer({ noDelay: true }, (socket) => {
+      sockets.add(socket);
+      const lines = createInterface({ input: socket }).on("error", () => socket.destroy());
+      lines.once("line", (line) => {
+        if (!equalSecrets(line, secret)) return void socket.destroy();
+        server.close();
+        this.#socket = socket;
+        lines.on("line", (line) => this.#report(JSON.parse(line)));
+      });
+    });
+    try {
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      const { port } = server.address() as AddressInfo;
+      const setup: HostSetup = { port, secret, url, handler, cwd: process.cwd() };
+      const inherited = await scope.processEnv();
+      if (!this.alive) return "a stop before its start";
+      this.#child = spawn(hostCommand(this.code), {
+        env: { ...inherited, ...env, BEDROCK_EMULATOR_FUNCTION: JSON.stringify(setup) },
+        onLine: (line, stream) => logOutput(scope, line, stream, this.#executionArn),
+      });
+      return await this.#child.exited;
+    } finally {
+      if (server.listening) server.close();
+      for (const socket of sockets) socket.destroy();
+    }
+  }
+
+  async #nextReport(timeoutMs: number, timeoutMessage: string): Promise<Report> {
+    const timer = setTimeout(() => this.#fail("Sandbox.Timedout", timeoutMessage), timeoutMs);
+    const report = await new Promise<Report>((resolve) => this.#onReport = resolve);
+    clearTimeout(timer);
+    // Its output comes by other pipes, and belongs in the log before the outcome.
+    await (this.alive ? setImmediate() : this.ended);
+    return report;
+  }
+
+  #fail(ErrorType: string, ErrorMessage: string): void {
+    this.#report({ error: { ErrorType, ErrorMessage }, fatal: true });
+  }
+
+  #report(report: Report): void {
+    if (report.fatal) this.kill();
+    this.#onReport?.(report);
+  }
+}
+
+function hostCommand({ url, label }: FunctionCode): string[] {
+  const host = import.meta.resolve("./_host.ts");
+  if (!process.versions.deno || !url.startsWith("file:")) return moduleCommand(host);
+  // `deno run` would resolve imports by the host's deno.json. `deno eval` looks for one from its working directory.
+  const evaluate = [process.execPath, "eval", "--quiet", `import ${JSON.stringify(host)}`];
+  return ["/bin/sh", "-c", 'cd "$0" && exec "$@"', dirname(label), ...evaluate];
+}
