@@ -4,6 +4,9 @@ import { type Ping, PING_TIMEOUT_MS } from "./_ping.ts";
 /** Work that starts and ends between two pings moves `time_of_last_update` too, but not this often for one call. */
 const RENEWALS_TO_WARN = 3;
 
+/** The field is in whole seconds, so an agent that renews it can repeat a value for a while. */
+const RENEWAL_GAP_MS = 2000;
+
 const WARNINGS = {
   stalled: `Ping stalled for ${PING_TIMEOUT_MS / 1000} s: AgentCore may end a session whose event loop is blocked`,
   lacking: "Ping lacks time_of_last_update: AgentCore ends such a session at its idle timeout, even while it is busy",
@@ -32,6 +35,7 @@ export class Activity {
   #lastSent: Moment;
   #lastAnswer: Extract<Ping, { updatedAt: unknown }> | undefined;
   #renewals = 0;
+  #movedAt = -Infinity;
   #stalledSince: number | undefined;
 
   constructor(clock: VirtualClock, idleMs: number, warn: (message: string) => void) {
@@ -72,7 +76,9 @@ export class Activity {
       if (ping.status !== last.status) this.#renewals = 0;
       else if (moved && ++this.#renewals >= RENEWALS_TO_WARN) this.#warnOnce("renewing", WARNINGS.renewing);
 
-      if (this.busy || this.#renewals >= RENEWALS_TO_WARN) this.#activeAt(sent.clock);
+      if (moved) this.#movedAt = sent.real;
+      const renewing = this.#warned.has("renewing") && sent.real - this.#movedAt < RENEWAL_GAP_MS;
+      if (this.busy || renewing) this.#activeAt(sent.clock);
       else if (moved || last.status === "HealthyBusy") this.#activeAt(this.#beforeAnyJump(sent));
       this.#lastAnswer = ping;
     }

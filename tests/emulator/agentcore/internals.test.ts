@@ -33,7 +33,7 @@ test("Sessions.busy() is true during a call, a job or a stalled ping, and close(
   assert.equal(await sessions.busy(), true);
 
   await emulator.close();
-  assert.deepEqual([await sessions.busy(), clock.timers], [false, 0]);
+  assert.deepEqual([await sessions.busy(), clock.pendingTimers()], [false, 0]);
 });
 
 test("leasePort() never gives one port to two holders", async () => {
