@@ -12,17 +12,11 @@ export interface Agent {
   fallback?: FetchHandler | undefined;
 }
 
-/** Refuses parts of the wrong kind, with an error that starts with `failed`. */
-export function checkAgent(parts: Record<keyof Agent, unknown>, failed: string, handlerName = '"handler"'): Agent {
-  const { handler, input, fallback } = parts as Agent;
-  if (typeof handler !== "function") throw new TypeError(`${failed}: ${handlerName} must be a function`);
-  if (input !== undefined && typeof input?.["~standard"]?.validate !== "function") {
-    throw new TypeError(`${failed}: "input" must be a Standard Schema`);
-  }
-  if (fallback !== undefined && typeof fallback !== "function") {
-    throw new TypeError(`${failed}: "fallback" must be a function`);
-  }
-  return { handler, input, fallback };
+/** Says which part is of the wrong kind, if any is. */
+export function findProblem({ handler, input, fallback }: Agent, handlerName = '"handler"'): string | undefined {
+  if (typeof handler !== "function") return `${handlerName} must be a function`;
+  if (input !== undefined && !input?.["~standard"]) return '"input" must be a Standard Schema';
+  if (fallback !== undefined && typeof fallback !== "function") return '"fallback" must be a function';
 }
 
 /** The URL of a module that is named by URL or by path. */
@@ -37,7 +31,9 @@ export async function loadAgent(url: string): Promise<Agent> {
   const { default: handler, input, fallback } = await import(url).catch((cause) => {
     throw namedError("HandlerLoadError", `${failed}: ${messageOf(cause)}`, { cause });
   });
-  return checkAgent({ handler, input, fallback }, failed, "its default export");
+  const problem = findProblem({ handler, input, fallback }, "its default export");
+  if (problem) throw namedError("HandlerLoadError", `${failed}: ${problem}`);
+  return { handler, input, fallback };
 }
 
 /** Runs one job to its outcome. It never rejects. */

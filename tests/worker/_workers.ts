@@ -1,0 +1,106 @@
+import process from "node:process";
+import type { TestContext } from "node:test";
+import { WORKER_PORT_VARIABLE } from "../../commons/_job.ts";
+import { moduleCommand, spawn } from "../../emulator/core/_spawn.ts";
+import { type AgentcoreWorkerOptions, startAgentcoreWorker } from "../../worker/mod.ts";
+import { until } from "../_support.ts";
+import { mockLambda } from "./_lambda.ts";
+
+// deno-lint-ignore no-explicit-any
+export type Line = Record<string, any>;
+
+export const SESSION = "session-0123456789-0123456789-0123456789";
+export const AGENT = import.meta.resolve("./fixtures/agent.ts");
+
+export const never = (): Promise<never> => new Promise(() => {});
+
+export function aborted(signal: AbortSignal): Promise<Error> {
+  return new Promise((resolve) => signal.addEventListener("abort", () => resolve(signal.reason)));
+}
+
+/** Lets `delay` see and change each timer that the worker sets, until the test ends. It gets the call stack too. */
+export function retime(t: TestContext, delay: (ms: number, stack: string) => number): void {
+  const real = globalThis.setTimeout;
+  globalThis.setTimeout = Object.assign((callback: () => void, ms: number, ...args: []) => {
+    const stack = new Error().stack!;
+    return real(callback, stack.split("\n")[2]?.includes("_waiting.ts") ? delay(ms, stack) : ms, ...args);
+  }, real);
+  t.after(() => void (globalThis.setTimeout = real));
+}
+
+/** A client of the worker on `port`. */
+function connect(port: number) {
+  const url = `http://127.0.0.1:${port}`;
+  const post = (body: unknown, signal: AbortSignal | null = null) =>
+    fetch(`${url}/invocations`, {
+      method: "POST",
+      headers: { "X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": SESSION },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+      signal,
+    });
+  return {
+    url,
+    post,
+    ping: async () => (await fetch(`${url}/ping`)).json(),
+    send: async (callbackId: string, input?: unknown, fields?: object) =>
+      (await post({ version: 1, region: "eu-west-1", callbackId, input, ...fields })).json(),
+  };
+}
+
+/** A worker in this process, with a mock Lambda and a logger that records. */
+export async function startWorker<T>(
+  t: TestContext,
+  options: AgentcoreWorkerOptions<T>,
+  answer?: Parameters<typeof mockLambda>[1],
+) {
+  // The worker closes first, or it would go on retrying its last report.
+  t.after(() => worker.close());
+  const lambda = await mockLambda(t, answer);
+  const lines: Line[] = [];
+  const at = (level: string) => (message: string, details?: object) => void lines.push({ level, message, ...details });
+  const logger = { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+  const worker = await startAgentcoreWorker({ logger, createClient: lambda.createClient, ...options }, 0, "127.0.0.1");
+  const logged = (message: string) => until(() => lines.find((line) => line.message === message), message);
+  return { ...worker, ...connect(worker.port), lambda, lines, logged };
+}
+
+/** The worker program as a process, with a mock Lambda. */
+export async function spawnWorker(
+  t: TestContext,
+  args: string[],
+  env: Record<string, string> = {},
+  command = moduleCommand(import.meta.resolve("../../worker/main.ts")),
+) {
+  const lambda = await mockLambda(t);
+  const output = { stdout: "", stderr: "" };
+  const lines: Line[] = [];
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS|AGENTCORE|NODE_TEST)_/.test(name));
+  const child = spawn([...command, ...args], {
+    env: {
+      ...Object.fromEntries(inherited) as Record<string, string>,
+      ...lambda.env,
+      [WORKER_PORT_VARIABLE]: "0",
+      ...env,
+    },
+    onLine(line, stream) {
+      output[stream] += `${line}\n`;
+      if (stream === "stdout" && line.startsWith("{")) lines.push(JSON.parse(line));
+    },
+  });
+  t.after(() => {
+    child.kill("SIGKILL");
+    return child.exited;
+  });
+  const logged = (message: string) => until(() => lines.find((line) => line.message === message), message);
+  return { ...child, lambda, output, lines, logged };
+}
+
+/** The worker program, once it listens. */
+export async function startProgram(...args: Parameters<typeof spawnWorker>) {
+  const program = await spawnWorker(...args);
+  const { port } = await Promise.race([
+    program.logged("worker listening"),
+    program.exited.then((how) => Promise.reject(new Error(`Ended with ${how}: ${program.output.stderr}`))),
+  ]);
+  return { ...program, ...connect(port) };
+}
