@@ -5,3 +5,9 @@
  */
 export type { FetchHandler } from "./fetch_handler.ts";
 export type { Logger } from "./logger.ts";
+export type * from "./json_value.ts";
+export type * from "./lambda_context.ts";
+export type * from "./lambda_events.ts";
+export * from "./oak_middleware.ts";
+export type * from "./swaig_reply.ts";
+export type * from "./swaig_requests.ts";

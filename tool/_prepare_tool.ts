@@ -1,0 +1,79 @@
+import type { JsonValue } from "../commons/json_value.ts";
+import { type JsonSchema, resolveRef, type Shape, toShape } from "./_shape.ts";
+import type { Tool } from "./define_tool.ts";
+
+/** A checked tool, with what the surfaces need of its schema. */
+export interface PreparedTool {
+  tool: Tool;
+  /** The input's JSON Schema as the library wrote it, with an object at the top. */
+  jsonSchema: Record<string, JsonValue>;
+  shape: Shape;
+}
+
+const prepared = new WeakMap<Tool, PreparedTool>();
+
+// By default valibot's converter refuses a whole schema for one `trim` or `check`, which validation enforces anyway.
+const VALIBOT_OPTIONS = { overrideAction: ({ jsonSchema }: { jsonSchema: unknown }) => jsonSchema };
+
+/** Checks a tool and converts its schema, once. */
+export function prepareTool(tool: Tool): PreparedTool {
+  let result = prepared.get(tool);
+  if (!result) prepared.set(tool, result = forTool("define", tool, () => prepare(tool)));
+  return result;
+}
+
+/** Prepares a list of tools, and keys them by name. */
+export function prepareTools(tools: readonly Tool[]): Map<string, PreparedTool> {
+  if (!Array.isArray(tools)) throw new TypeError(`Cannot use the tools: expected an array, not "${typeof tools}"`);
+  const byName = new Map<string, PreparedTool>();
+  for (const tool of tools) {
+    const entry = prepareTool(tool);
+    if (byName.has(tool.name)) throw new TypeError(`Cannot use tool "${tool.name}": another tool has the same name`);
+    byName.set(tool.name, entry);
+  }
+  return byName;
+}
+
+/** Writes each tool's definition for a surface. What `write` throws comes out with the tool's name. */
+export function writeTools<T>(tools: readonly Tool[], surface: string, write: (tool: PreparedTool) => T): T[] {
+  const entries = [...prepareTools(tools).values()];
+  if (entries.length === 0) throw new TypeError(`Cannot write the ${surface} definition: there are no tools`);
+  return entries.map((entry) => forTool(`write the ${surface} definition of`, entry.tool, () => write(entry)));
+}
+
+function forTool<T>(verb: string, tool: Tool, work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    throw new TypeError(`Cannot ${verb} tool "${tool?.name}": ${(cause as Error).message}`, { cause });
+  }
+}
+
+function prepare(tool: Tool): PreparedTool {
+  if (typeof tool?.run !== "function") throw new Error("run must be a function");
+  for (const key of ["name", "description"] as const) {
+    if (typeof tool[key] !== "string" || !tool[key].trim()) {
+      throw new Error(`${key} must be a string that is not blank`);
+    }
+  }
+
+  const root = jsonSchemaOf(tool);
+  const shape = toShape(root);
+  if (shape.type !== "object") {
+    throw new Error("input must be an object schema; put a union, an array or a single value in a field of one");
+  }
+  const { $schema: _dialect, $ref, ...rest } = root;
+  const top = { ...($ref ? resolveRef(root, $ref) : {}), ...rest, type: "object" };
+  return { tool, shape, jsonSchema: top as PreparedTool["jsonSchema"] };
+}
+
+function jsonSchemaOf({ input }: Tool): JsonSchema {
+  if (input === undefined) return { type: "object", properties: {} };
+  const standard = input?.["~standard"];
+  if (typeof standard?.validate !== "function") throw new Error("input must be a Standard Schema");
+  if (!standard.jsonSchema) {
+    throw new Error("input gives no JSON Schema; use zod 4.2 or later, ArkType, or valibot's toStandardJsonSchema()");
+  }
+  const libraryOptions = standard.vendor === "valibot" ? VALIBOT_OPTIONS : undefined;
+  return standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions });
+}

@@ -1,0 +1,79 @@
+import type { JsonValue } from "../commons/json_value.ts";
+import type { Logger } from "../commons/logger.ts";
+import { callTool, type Outcome, unknownTool } from "./_call_tool.ts";
+import { prepareTools } from "./_prepare_tool.ts";
+import type { Tool } from "./define_tool.ts";
+
+/** A message from the model, as Converse returns it. */
+export interface ToolUseMessage {
+  /** `"assistant"`. */
+  role?: string | undefined;
+  /** The message's blocks. Only those with `toolUse` are read. */
+  content?: readonly object[] | undefined;
+}
+
+/** The next message of a Converse loop. */
+export interface ToolResultMessage {
+  /** Results go back as the user's turn. */
+  role: "user";
+  /** One result for each call, in the order of the calls. */
+  content: {
+    toolResult: { toolUseId: string; content: ({ text: string } | { json: JsonValue })[]; status?: "error" };
+  }[];
+}
+
+/** Options of {@linkcode runToolUses}. */
+export interface RunToolUsesOptions {
+  /** Gets the errors that the model does not see. The default is `console`. */
+  logger?: Logger;
+  /** Given to each tool. If it aborts, the call rejects with its reason once the tools have settled. */
+  signal?: AbortSignal;
+}
+
+interface Block {
+  toolUse?: { toolUseId: string; name: string; input: unknown; type?: string };
+}
+
+/**
+ * Runs the tool calls in a model's message, all at once, and gives the message that answers them.
+ *
+ * @example
+ * ```ts
+ * import { defineTool, runToolUses } from "@scope/bedrock-agentcore/tool";
+ *
+ * const now = defineTool({ name: "now", description: "Tells the time.", run: () => new Date() });
+ * const results = await runToolUses([now], { content: [{ toolUse: { toolUseId: "1", name: "now", input: {} } }] });
+ * ```
+ */
+export async function runToolUses(
+  tools: readonly Tool[],
+  message: ToolUseMessage | undefined,
+  { logger = console, signal = new AbortController().signal }: RunToolUsesOptions = {},
+): Promise<ToolResultMessage> {
+  const byName = prepareTools(tools);
+  if (!Array.isArray(message?.content)) {
+    throw new TypeError('Cannot run the tool uses: the message has no "content"; pass the response\'s output.message');
+  }
+  signal.throwIfAborted();
+
+  // Bedrock answers a server tool's call itself.
+  const uses = message.content.flatMap(({ toolUse }: Block) =>
+    toolUse && toolUse.type !== "server_tool_use" ? toolUse : []
+  );
+  const content = await Promise.all(uses.map(async (event) => {
+    const tool = byName.get(event.name);
+    const outcome = tool
+      ? await callTool(tool, event.input ?? {}, { surface: "converse", event, signal }, logger)
+      : unknownTool(event.name, logger);
+    const status = outcome.status === "done" ? {} : { status: "error" as const };
+    return { toolResult: { toolUseId: event.toolUseId, content: [toBlock(outcome)], ...status } };
+  }));
+  signal.throwIfAborted();
+  return { role: "user", content };
+}
+
+function toBlock({ value, text }: Outcome): { text: string } | { json: JsonValue } {
+  // Bedrock refuses a `json` block that is not an object, and a `text` block that is blank.
+  if (typeof value === "object" && text.startsWith("{")) return { json: JSON.parse(text) };
+  return { text: text.trim() ? text : JSON.stringify(text) };
+}
