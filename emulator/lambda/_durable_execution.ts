@@ -71,6 +71,7 @@ export class DurableExecution {
       event: { DurableExecutionArn: this.arn, ...this.checkpoints.open() },
       requestId,
       functionArn: this.#functionArn,
+      timeoutSeconds: this.#run.timeoutSeconds,
       deadline: Date.now() + this.#run.timeoutSeconds * 1000,
     };
   }

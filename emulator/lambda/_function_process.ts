@@ -41,8 +41,8 @@ export class FunctionProcess {
 
   /** Never rejects. `signal` ends the process. */
   async invoke(invocation: Invocation, signal: AbortSignal): Promise<Report> {
-    const timeoutMs = invocation.deadline - Date.now();
-    const reported = this.#nextReport(timeoutMs, `The invocation timed out after ${(timeoutMs / 1000).toFixed(1)} s`);
+    const { deadline, timeoutSeconds } = invocation;
+    const reported = this.#nextReport(deadline - Date.now(), `The invocation timed out after ${timeoutSeconds} s`);
     const kill = (): void => this.kill();
     signal.addEventListener("abort", kill);
     if (signal.aborted) kill();

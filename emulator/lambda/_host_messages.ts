@@ -15,7 +15,8 @@ export interface Invocation {
   event: { DurableExecutionArn: string };
   requestId: string;
   functionArn: string;
-  /** In real epoch milliseconds. */
+  timeoutSeconds: number;
+  /** When that time is up, in real epoch milliseconds. */
   deadline: number;
 }
 

@@ -1,6 +1,6 @@
 import { isRecord } from "../../commons/_is_record.ts";
-import type { Scope } from "../core/_scope.ts";
 import { parseJson } from "../core/_parse_json.ts";
+import type { Scope } from "../core/_scope.ts";
 import { readPayload } from "./_operation.ts";
 
 const LEVELS = ["debug", "info", "warn", "error"] as const;
