@@ -9,7 +9,7 @@ import { parseJob, TOO_LARGE } from "./_parse_job.ts";
 import { Recent } from "./_recent.ts";
 import { runFallback } from "./_run_fallback.ts";
 import { runJob } from "./_run_job.ts";
-import { responsesSent } from "./_waiting.ts";
+import { pause, responsesSent } from "./_waiting.ts";
 import type { AgentcoreReportingOptions } from "./worker_options.ts";
 
 const REMEMBERED_JOBS = 1000;
@@ -17,11 +17,14 @@ const REMEMBERED_JOBS = 1000;
 /** The largest payload of InvokeAgentRuntime, which a fallback may be sent. */
 const MAX_REQUEST_BYTES = 100_000_000;
 
+/** How long loading waits for a first request, which it would otherwise hold up. */
+const HEAD_START_MS = 50;
+
 /** The routes and the state behind every way to run a worker. */
 export interface Worker {
   fetch(request: Request): Promise<Response>;
-  /** Loads the handler now rather than for the first job. */
-  load(): Promise<unknown>;
+  /** Loads the handler ahead of the first job. */
+  load(): Promise<void>;
   idle(): Promise<void>;
   /** `reason` aborts the running jobs, and fails those that do not end in time. */
   close(reason?: Error): Promise<void>;
@@ -35,6 +38,7 @@ export function createWorker(startInstance: InstanceFactory, options: AgentcoreR
   // Both map a callback ID to the instance that took it. A long job may outlast its place among the recent ones.
   const recent = new Recent<string, string>(REMEMBERED_JOBS);
   const running = new Map<string, string>();
+  const firstRequest = new AbortController();
   let instance: Instance | undefined;
   let closing: Promise<void> | undefined;
 
@@ -48,6 +52,7 @@ export function createWorker(startInstance: InstanceFactory, options: AgentcoreR
   }
 
   async function fetch(request: Request): Promise<Response> {
+    firstRequest.abort();
     const route = `${request.method} ${new URL(request.url).pathname}`;
     if (route === "GET /ping") return Response.json(activity.health);
     if (route !== "POST /invocations") {
@@ -122,6 +127,12 @@ export function createWorker(startInstance: InstanceFactory, options: AgentcoreR
     return closing ? shuttingDown() : runFallback(request, body, target, activity.begin(), logger);
   }
 
+  async function load(): Promise<void> {
+    await pause(HEAD_START_MS, firstRequest.signal);
+    await responsesSent();
+    if (!closing) await (instance ?? liveInstance()).loaded;
+  }
+
   async function shutDown(reason: Error): Promise<void> {
     await activity.shutDown(reason);
     await responsesSent();
@@ -131,7 +142,7 @@ export function createWorker(startInstance: InstanceFactory, options: AgentcoreR
 
   return {
     fetch,
-    load: async () => await liveInstance().loaded,
+    load,
     idle: () => activity.idle(),
     close: (reason = namedError("WorkerShutdownError", "The worker shut down before the job had finished")) =>
       closing ??= shutDown(reason),

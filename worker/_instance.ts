@@ -23,7 +23,7 @@ export interface Instance {
   readonly hasFallback: boolean | undefined;
   /** Rejects when the instance cannot load, or ends first. */
   run(input: unknown, context: AgentcoreJobContext): Promise<Outcome>;
-  /** Calls the fallback. */
+  /** Calls the fallback, once it has loaded. */
   fetch(request: PlainRequest, signal: AbortSignal): Promise<Response>;
   close(): void;
 }

@@ -5,7 +5,7 @@ import type { Instance, PlainRequest } from "./_instance.ts";
 import { errorOf, type Failure, failureOf, namedError, type Outcome } from "./_outcome.ts";
 import { spawnThread } from "./_spawn_thread.ts";
 import type { Call, FromThread, Replies, ToThread } from "./_thread_messages.ts";
-import { onAbort } from "./_waiting.ts";
+import { onAbort, responsesSent } from "./_waiting.ts";
 import type { AgentcoreJobContext } from "./job_handler.ts";
 
 interface Pending {
@@ -24,8 +24,8 @@ export class ThreadInstance implements Instance {
 
   readonly #moduleUrl: string;
   readonly #logger: Logger;
-  readonly #thread: Worker;
   readonly #pending = new Map<number, Pending>();
+  #thread: Worker | undefined;
   #lastId = LOADING;
   #endedBy: Error | undefined;
 
@@ -33,10 +33,8 @@ export class ThreadInstance implements Instance {
     this.#moduleUrl = moduleUrl;
     this.#logger = logger;
     this.loaded = new Promise((resolve, reject) => this.#pending.set(LOADING, { resolve, reject }));
-    this.#thread = spawnThread(moduleUrl)
-      .on("message", (message: FromThread) => this.#receive(message))
-      .on("error", (error) => this.#crash("an error", failureOf(error)))
-      .on("exit", (code) => this.#crash(`exit code ${code}`));
+    // On Deno, starting a thread blocks this one for tens of milliseconds.
+    responsesSent().then(() => this.#start()).catch((error) => this.#crash("an error", failureOf(error)));
   }
 
   get ended(): boolean {
@@ -69,6 +67,14 @@ export class ThreadInstance implements Instance {
     this.#end(namedError("WorkerShutdownError", "The worker has shut down"));
   }
 
+  #start(): void {
+    if (this.ended) return;
+    this.#thread = spawnThread(this.#moduleUrl)
+      .on("message", (message: FromThread) => this.#receive(message))
+      .on("error", (error) => this.#crash("an error", failureOf(error)))
+      .on("exit", (code) => this.#crash(`exit code ${code}`));
+  }
+
   #call<T extends Call>(call: T, signal?: AbortSignal): Promise<Replies[T["type"]]> {
     return new Promise((resolve, reject) => {
       if (this.#endedBy) throw this.#endedBy;
@@ -79,7 +85,7 @@ export class ThreadInstance implements Instance {
   }
 
   #post(message: ToThread): void {
-    if (!this.ended) this.#thread.postMessage(message);
+    if (!this.ended) this.#thread?.postMessage(message);
   }
 
   #receive(message: FromThread): void {
@@ -125,6 +131,6 @@ export class ThreadInstance implements Instance {
     for (const { reject } of this.#pending.values()) reject(error);
     this.#pending.clear();
     // Not awaited: a thread that is inside a blocking system call ends only when the call does.
-    this.#thread.terminate();
+    this.#thread?.terminate();
   }
 }

@@ -77,7 +77,8 @@ async function main(): Promise<void> {
     const { name, message, stack = "" } = failureOf(error);
     if (name === "WorkerShutdownError") return;
     // The frames of the module's own error help, and ours do not.
-    console.error([message, ...stack.split("\nCaused by: ").slice(1, 2)].join("\n"));
+    const cause = stack.indexOf("\nCaused by: ");
+    console.error(cause < 0 ? message : message + stack.slice(cause));
     await exit(1);
   }
 }

@@ -47,7 +47,7 @@ export async function startAgentcoreWorker<TInput = unknown>(
   }
 
   try {
-    await worker.load();
+    if ("module" in options) await worker.load();
   } catch (error) {
     await close();
     throw error;
