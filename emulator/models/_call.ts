@@ -1,0 +1,126 @@
+import type { Field } from "./_field.ts";
+import type { ModelOperation } from "./model_call.ts";
+
+/** A piece of a prompt. `wire` is where a decoder found it. */
+export type Block =
+  & { wire?: Field }
+  & (
+    | { type: "text"; text: string }
+    | { type: "json"; json: unknown }
+    | { type: "image" | "video" | "audio"; source: string }
+    | { type: "document"; name: string; format: string | undefined; source: string; citations: boolean }
+    | { type: "toolUse"; id: string; name: string; input: unknown }
+    | { type: "toolResult"; id: string; isError: boolean; content: Block[] }
+    | { type: "cachePoint"; ttl: string }
+    | { type: "reasoning" | "other" }
+  );
+
+/** The blocks of one type. */
+export type BlockOf<Type extends Block["type"]> = Block & { type: Type };
+
+export interface Message {
+  role: "user" | "assistant" | "system";
+  content: Block[];
+  wire?: Field;
+}
+
+export interface Tool {
+  name: string;
+  description?: string | undefined;
+  /** Absent from a tool that the service provides. */
+  schema?: unknown;
+  strict?: boolean | undefined;
+  /** Its place in the request's list, which may hold cache points too. */
+  index?: number;
+}
+
+/** What a request's body says, in no family's words. */
+export interface Prompt {
+  /** The kind of body, which decides the rules that apply. */
+  format: "converse" | "claude" | "nova" | "harness" | "other";
+  system: Block[];
+  messages: Message[];
+  tools: Tool[];
+  /** The list of tools as blocks, for the rules about its cache points. */
+  toolBlocks?: Block[] | undefined;
+  toolChoice?: "auto" | "any" | "none" | { name: string } | undefined;
+  /** The schema that the answer's text must follow. `schema` is absent when it is not JSON. */
+  output?: { via: "outputConfig" | "outputFormat"; name?: string | undefined; schema: unknown } | undefined;
+  maxTokens?: number | undefined;
+  temperature?: number | undefined;
+  topP?: number | undefined;
+  stopSequences?: string[] | undefined;
+  /** Set when extended thinking is on with a budget. */
+  thinkingBudget?: number | undefined;
+  /** The fields that go to the model's vendor as they are. */
+  native?: Record<string, unknown> | undefined;
+  guardrail?: { id: string; version: string; trace: boolean } | undefined;
+  sessionId?: string | undefined;
+}
+
+/** One call of a model, whatever its operation and family. */
+export interface Call extends Prompt {
+  operation: ModelOperation | "CountTokens";
+  modelId: string;
+}
+
+/** A call that is empty but for the given parts. */
+export function newCall(operation: Call["operation"], modelId: string, parts?: Partial<Prompt>): Call {
+  return { operation, modelId, format: "other", system: [], messages: [], tools: [], ...parts };
+}
+
+/** A message that holds only text. */
+export function textMessage(role: Message["role"], text: string): Message {
+  return { role, content: [{ type: "text", text }] };
+}
+
+export function ofType<Type extends Block["type"]>(blocks: readonly Block[], type: Type): BlockOf<Type>[] {
+  return blocks.filter((block): block is BlockOf<Type> => block.type === type);
+}
+
+export function holds(blocks: readonly Block[], type: Block["type"]): boolean {
+  return blocks.some((block) => block.type === type);
+}
+
+/** Whether any message holds a block of that type, be it inside a tool result. */
+export function anyMessageHolds({ messages }: Call, type: Block["type"]): boolean {
+  return messages.some(({ content }) =>
+    content.some((block) => block.type === type || (block.type === "toolResult" && holds(block.content, type)))
+  );
+}
+
+export function hasCachePoint(call: Call): boolean {
+  return holds(call.system, "cachePoint") || holds(call.toolBlocks ?? [], "cachePoint") ||
+    anyMessageHolds(call, "cachePoint");
+}
+
+/** The text and JSON blocks, joined by newlines. */
+export function textOf(blocks: readonly Block[]): string {
+  const texts: string[] = [];
+  for (const block of blocks) {
+    if (block.type === "text") texts.push(block.text);
+    else if (block.type === "json") texts.push(JSON.stringify(block.json));
+  }
+  return texts.join("\n");
+}
+
+const USER_WORDS = new Set<Block["type"]>(["text", "document", "image", "video"]);
+
+/** The index of the last user message that holds more than tool results, or -1. */
+export function lastUserIndex(messages: readonly Message[]): number {
+  return messages.findLastIndex(({ role, content }) =>
+    role === "user" && content.some(({ type }) => USER_WORDS.has(type))
+  );
+}
+
+/** How a call asks for structured output, if it does. `tool` names the tool that must carry it. */
+export function structureOf(call: Call): { via: string; schema: unknown; tool?: string } | undefined {
+  const { output, tools, toolChoice } = call;
+  if (output) return output;
+  if (typeof toolChoice === "object") {
+    return { via: "tool", tool: toolChoice.name, schema: tools.find(({ name }) => name === toolChoice.name)?.schema };
+  }
+  if (toolChoice !== "any") return undefined;
+  const tool = tools.find(({ name }) => name === "json") ?? tools.find(({ schema }) => schema) ?? tools[0];
+  return tool && { via: "tool", tool: tool.name, schema: tool.schema };
+}

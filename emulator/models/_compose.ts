@@ -1,0 +1,106 @@
+import { type Answer, type AnswerBlock, answerText } from "./_answer.ts";
+import { type Call, hasCachePoint, ofType, structureOf } from "./_call.ts";
+import { cut } from "./_text.ts";
+import { CHARS_PER_TOKEN, inputTokens, tokensIn } from "./_tokens.ts";
+import type { ModelSettings } from "./model_settings.ts";
+import type { ModelFault, ModelStopReason, ModelUsage, ScriptTurn } from "./script_turn.ts";
+
+const BLOCKED_TEXT = "Sorry, the model cannot answer this question.";
+
+/** What an answer takes from outside its turn. */
+export interface Context {
+  settings: ModelSettings;
+  fault: ModelFault | undefined;
+  /** Draws letters and digits. */
+  newId(length: number): string;
+}
+
+/** The answer that a turn gives to a call. */
+export function compose(turn: ScriptTurn, call: Call, context: Context): Answer {
+  const { settings, fault, newId } = context;
+  const guardrail = turn.guardrail === true ? {} : turn.guardrail || undefined;
+  let blocks: AnswerBlock[] = turn.reasoning === undefined ? [] : [{ type: "reasoning", text: turn.reasoning }];
+  let stopReason: ModelStopReason;
+
+  if (guardrail) {
+    blocks.push({ type: "text", text: guardrail.text ?? BLOCKED_TEXT });
+    stopReason = turn.stopReason ?? "guardrail_intervened";
+  } else {
+    blocks = blocks.concat(contentOf(turn, call, newId));
+    // A turn that only sets a fault, a pace or a usage still needs something to say.
+    if (blocks.length === 0 && !turn.stopReason) blocks.push({ type: "text", text: settings.defaultText });
+    stopReason = turn.stopReason ?? (blocks.at(-1)?.type === "toolUse" ? "tool_use" : "end_turn");
+
+    const { length } = answerText({ blocks });
+    const room = (call.maxTokens ?? Infinity) * CHARS_PER_TOKEN;
+    const halved = fault?.type === "max_tokens";
+    if (halved || length > room) {
+      blocks = truncate(blocks, halved ? Math.min(room, Math.ceil(length / 2)) : room);
+      stopReason = "max_tokens";
+    }
+  }
+  return {
+    id: newId(24),
+    blocks,
+    stopReason,
+    usage: usageOf(call, blocks, turn.usage),
+    guardrail,
+    userTranscript: turn.userTranscript,
+    chunkSize: turn.chunkSize ?? settings.chunkSize,
+    delayMsPerChunk: turn.delayMsPerChunk ?? settings.delayMsPerChunk,
+    fault,
+  };
+}
+
+function contentOf(turn: ScriptTurn, call: Call, newId: Context["newId"]): AnswerBlock[] {
+  const { chunks, text = chunks?.join(""), json, toolResult, toolUse = [] } = turn;
+  const toolUseId = (): string => call.format === "claude" ? `toolu_bdrk_${newId(24)}` : `tooluse_${newId(22)}`;
+  const blocks: AnswerBlock[] = [];
+  if (text !== undefined) blocks.push({ type: "text", text, chunks });
+  if (json !== undefined) {
+    const name = structureOf(call)?.tool;
+    if (name === undefined) blocks.push({ type: "text", text: JSON.stringify(json) });
+    else blocks.push({ type: "toolUse", id: toolUseId(), name, input: json });
+  }
+  if (toolResult && call.format === "harness") {
+    const asked = ofType(call.messages.flatMap(({ content }) => content), "toolUse").at(-1);
+    blocks.push({ type: "toolResult", id: asked?.id ?? toolUseId(), content: toolResult });
+  }
+  for (const { name, input = {}, toolUseId: id = toolUseId() } of "name" in toolUse ? [toolUse] : toolUse) {
+    blocks.push({ type: "toolUse", id, name, input });
+  }
+  return blocks;
+}
+
+/** The blocks of a model that ran out of tokens after `room` characters of text. */
+function truncate(blocks: readonly AnswerBlock[], room: number): AnswerBlock[] {
+  function fit(text: string): string {
+    const kept = cut(text, Math.max(0, room));
+    room -= text.length;
+    return kept;
+  }
+  return blocks.flatMap((block): AnswerBlock[] => {
+    if (block.type !== "text") return block.type === "toolUse" ? [] : [block];
+    const chunks = block.chunks?.map(fit).filter(Boolean);
+    const text = chunks?.join("") ?? fit(block.text);
+    return text ? [{ type: "text", text, chunks }] : [];
+  });
+}
+
+function usageOf(call: Call, blocks: readonly AnswerBlock[], scripted: Partial<ModelUsage> = {}): ModelUsage {
+  const input = scripted.inputTokens ?? inputTokens(call);
+  const output = scripted.outputTokens ?? tokensIn(blocks.reduce((chars, block) => chars + charsOf(block), 0));
+  const { cacheReadInputTokens: read, cacheWriteInputTokens: written } = scripted;
+  const usage: ModelUsage = {
+    inputTokens: input,
+    outputTokens: output,
+    totalTokens: scripted.totalTokens ?? input + output + (read ?? 0) + (written ?? 0),
+  };
+  if (read === undefined && written === undefined && !hasCachePoint(call)) return usage;
+  return { ...usage, cacheReadInputTokens: read ?? 0, cacheWriteInputTokens: written ?? 0 };
+}
+
+function charsOf(block: AnswerBlock): number {
+  if (block.type === "toolUse") return JSON.stringify(block.input).length;
+  return block.type === "toolResult" ? JSON.stringify(block.content).length : block.text.length;
+}

@@ -1,0 +1,78 @@
+import type { Effect } from "../core/_exchange.ts";
+import { ServiceError } from "../core/_service_error.ts";
+import type { FaultCatalog, Preset } from "../faults/_catalog.ts";
+import type { ModelFault, ModelFaultType } from "./script_turn.ts";
+import { FAULT } from "./scripts/_parse_turn.ts";
+
+const EFFECT = "bedrock_fault";
+
+type Failure = readonly [status: number, name: string, message: string];
+
+const THROTTLED = "Too many requests, please wait before trying again.";
+const INTERNAL: Failure = [
+  500,
+  "InternalServerException",
+  "The system encountered an unexpected error during processing. Try your request again.",
+];
+
+const FAILURES: Partial<Record<ModelFaultType, Failure>> = {
+  throttling: [429, "ThrottlingException", THROTTLED],
+  validation: [400, "ValidationException", "The input fails to satisfy the constraints specified by the service."],
+  access_denied: [403, "AccessDeniedException", "You don't have access to the model with the specified model ID."],
+  resource_not_found: [
+    404,
+    "ResourceNotFoundException",
+    "The specified resource ARN was not found. Check the ARN and try again.",
+  ],
+  model_timeout: [
+    408,
+    "ModelTimeoutException",
+    "Model has timed out in processing the request. Try your request again.",
+  ],
+  internal_server: INTERNAL,
+  service_unavailable: [503, "ServiceUnavailableException", "Bedrock is unable to process your request."],
+};
+
+/** The fault that a rule put on a request. */
+export function injectedFault(effect: Effect | undefined): ModelFault | undefined {
+  return effect?.name === EFFECT ? effect.params as unknown as ModelFault : undefined;
+}
+
+export function breaksStream({ type }: ModelFault): boolean {
+  return type === "mid_stream_exception" || type === "truncated_frame";
+}
+
+/** The error with which a fault fails a call outright, if it does. */
+export function errorOf(fault: ModelFault, streams: boolean): ServiceError | undefined {
+  const failure = breaksStream(fault) && !streams ? INTERNAL : FAILURES[fault.type];
+  return failure && new ServiceError(failure[0], failure[1], fault.message ?? failure[2]);
+}
+
+function preset(description: string, fault: ModelFault): Preset {
+  const rules = ["/model/", "/harnesses/"].map((pathPrefix) => ({ pathPrefix, effect: EFFECT, params: { ...fault } }));
+  return { description, rules };
+}
+
+/** The faults of a turn, as presets for any model call. */
+export const MODEL_FAULTS: FaultCatalog = {
+  effects: { [EFFECT]: FAULT },
+  presets: {
+    ...Object.fromEntries(
+      Object.entries(FAILURES).map(([type, [status, name]]) => [
+        type === "validation" ? "validation_exception" : type,
+        preset(`Fails model calls with ${status} ${name}`, { type: type as ModelFaultType }),
+      ]),
+    ),
+    mid_stream_exception: preset("Ends a model's stream with an exception after one delta", {
+      type: "mid_stream_exception",
+    }),
+    mid_stream_throttling: preset("Ends a model's stream with a ThrottlingException after one delta", {
+      type: "mid_stream_exception",
+      exceptionType: "throttlingException",
+      message: THROTTLED,
+    }),
+    truncated_frame: preset("Ends a model's stream with half a frame after one delta", { type: "truncated_frame" }),
+    max_tokens: preset("Cuts a model's text in half and drops its tool calls", { type: "max_tokens" }),
+    latency: preset("Makes a model wait 2 s before it answers", { type: "latency", latencyMs: 2000 }),
+  },
+};

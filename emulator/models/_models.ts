@@ -1,0 +1,144 @@
+import type { Exchange } from "../core/_exchange.ts";
+import { seededRandom } from "../core/_random.ts";
+import type { Scope } from "../core/_scope.ts";
+import { invalid } from "../core/_service_error.ts";
+import type { Answer } from "./_answer.ts";
+import { anyMessageHolds, type Call, hasCachePoint, structureOf } from "./_call.ts";
+import { compose } from "./_compose.ts";
+import { errorOf, injectedFault } from "./_faults.ts";
+import { Stats } from "./_stats.ts";
+import { brief, briefList } from "./_text.ts";
+import type { ModelOptions } from "./model_control.ts";
+import type { ModelSettings } from "./model_settings.ts";
+import type { ModelFault, ScriptTurn } from "./script_turn.ts";
+import { defaultTurn } from "./scripts/_default_turn.ts";
+import { Facts } from "./scripts/_facts.ts";
+import { parseScripts } from "./scripts/_parse_scripts.ts";
+import { ScriptBook } from "./scripts/_script_book.ts";
+import { ScriptFailure } from "./scripts/_script_functions.ts";
+import { findRefusal } from "./validation/_validate.ts";
+
+const ALPHANUMERICS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+const DEFAULT_LATENCY_MS = 1000;
+const UNSTREAMED = new Set<Call["operation"]>(["Converse", "InvokeModel", "ApplyGuardrail", "CountTokens"]);
+
+/** The part of a request that a model call reads and reports to. */
+export type Caller = Pick<Exchange, "ids" | "miss" | "effect" | "signal">;
+
+/** A namespace's models. They know calls and answers, and nothing of the wire. */
+export class Models {
+  readonly scope: Scope<ModelSettings>;
+  readonly scripts: ScriptBook = new ScriptBook();
+  readonly stats: Stats = new Stats();
+  /** Why the latest unscripted call met no script. */
+  lastMiss: string | undefined;
+  readonly #random: () => number;
+
+  constructor(scope: Scope<ModelSettings>, { scripts = [] }: ModelOptions) {
+    this.scope = scope;
+    this.#random = seededRandom(`${scope.seed} models`);
+    this.scripts.put(parseScripts(scripts), true);
+  }
+
+  /** Throws the error of the first rule that the call breaks. */
+  validate(call: Call): void {
+    const refusal = findRefusal(call, this.scope.settings);
+    if (!refusal) return;
+    const { rule, error, liveAccepts } = refusal;
+    const advice = liveAccepts
+      ? ` (live Bedrock accepts this call: set validation to "live", or add "${rule}" to disabledRules)`
+      : "";
+    this.log("warn", call, `refused by rule "${rule}": ${error.message}${advice}`);
+    throw error;
+  }
+
+  /**
+   * Picks the turn for a call, counts and logs it, and carries out its fault. It throws a `ServiceError` for a fault
+   * that fails the call, for a broken script function, and in strict mode for a miss.
+   */
+  async answer(call: Call, caller: Caller): Promise<Answer> {
+    const { ids } = caller;
+    describe(call, ids);
+    let picked: { turn: ScriptTurn; source: string };
+    try {
+      picked = await this.#pick(call, caller);
+    } catch (error) {
+      if (error instanceof ScriptFailure) this.log("error", call, `failed: ${error.fullMessage}`);
+      throw error;
+    }
+    const { turn, source } = picked;
+    const level = caller.miss && this.scripts.size > 0 ? "warn" : "info";
+    const why = level === "warn" ? `; ${caller.miss}` : "";
+
+    const fault = injectedFault(caller.effect) ?? (typeof turn.fault === "string" ? { type: turn.fault } : turn.fault);
+    if (fault) {
+      this.log(level, call, `${source}, fault ${fault.type}${why}`);
+      await this.suffer(fault, call.operation, caller);
+    }
+    const answer = compose(turn, call, { settings: this.scope.settings, fault, newId: this.#newId });
+    ids.stopReason = answer.stopReason;
+    ids.inputTokens = String(answer.usage.inputTokens);
+    ids.outputTokens = String(answer.usage.outputTokens);
+    if (!fault) this.log(level, call, `${source}, ${outcome(answer)}${why}`);
+    return answer;
+  }
+
+  /** Carries out the part of a fault that comes before the headers. */
+  async suffer(fault: ModelFault | undefined, operation: Call["operation"], caller: Caller): Promise<void> {
+    if (fault?.type === "latency") await this.scope.clock.sleep(fault.latencyMs ?? DEFAULT_LATENCY_MS, caller.signal);
+    const error = fault && errorOf(fault, !UNSTREAMED.has(operation));
+    if (error) throw error;
+  }
+
+  /** Writes a call's line. */
+  log(level: "info" | "warn" | "error", { operation, modelId }: Call, what: string): void {
+    this.scope.log(level, "model", `${operation} ${brief(modelId)}: ${what}`.replace(/\p{Cc}+/gu, " "));
+  }
+
+  async #pick(call: Call, caller: Caller): Promise<{ turn: ScriptTurn; source: string }> {
+    const facts = new Facts(call, this.stats.calls);
+    const found = this.scripts.take(facts);
+    if ("id" in found) {
+      this.stats.countScripted(call.operation, found.id);
+      caller.ids.script = found.id;
+      return { turn: await found.turn(), source: `script "${found.id}" turn ${found.turnIndex}` };
+    }
+
+    const { settings, clock } = this.scope;
+    const { kind, turn } = settings.strict
+      ? { kind: "strict", turn: undefined }
+      : defaultTurn(facts, settings, clock.now());
+    this.stats.countUnscripted(call.operation, kind);
+    caller.ids.script = `unscripted:${kind}`;
+    caller.miss = this.lastMiss = found.miss;
+    if (turn) return { turn, source: `unscripted (${kind})` };
+    this.log("error", call, `refused in strict mode: ${found.miss}`);
+    throw invalid(`Cannot answer ${call.operation} in strict mode: ${found.miss}`);
+  }
+
+  readonly #newId = (length: number): string => {
+    let id = "";
+    while (id.length < length) id += ALPHANUMERICS[Math.floor(this.#random() * ALPHANUMERICS.length)];
+    return id;
+  };
+}
+
+function describe(call: Call, ids: Record<string, string>): void {
+  ids.modelId = brief(call.modelId);
+  if (call.tools.length > 0) ids.tools = briefList(call.tools.map(({ name }) => brief(name)), ",");
+  const structure = structureOf(call);
+  const flags = [
+    hasCachePoint(call) && "cachePoint",
+    call.guardrail && "guardrail",
+    anyMessageHolds(call, "document") && "document",
+    anyMessageHolds(call, "image") && "image",
+    structure && `structured:${structure.via}`,
+  ].filter(Boolean);
+  if (flags.length > 0) ids.flags = flags.join(",");
+}
+
+function outcome({ stopReason, blocks, usage }: Answer): string {
+  const tools = blocks.filter((block) => block.type === "toolUse").map(({ name }) => brief(name));
+  const called = tools.length > 0 ? ` ${briefList(tools, ", ")}` : "";
+  return `${stopReason}${called}, ${usage.inputTokens} tokens in and ${usage.outputTokens} out`;
+}

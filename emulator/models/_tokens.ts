@@ -1,0 +1,23 @@
+import { type Block, type Call, textOf } from "./_call.ts";
+
+export const CHARS_PER_TOKEN = 4;
+
+/** The estimate that stands in for a tokenizer. */
+export function tokensIn(chars: number): number {
+  return Math.max(1, Math.ceil(chars / CHARS_PER_TOKEN));
+}
+
+/** The tokens of a call's prompt. */
+export function inputTokens({ format, system, messages, tools }: Call): number {
+  let chars = textOf(system).length;
+  for (const { content } of messages) for (const block of content) chars += charsOf(block);
+  if (format === "converse") {
+    chars += JSON.stringify(Object.fromEntries(tools.map(({ name, schema }) => [name, schema]))).length;
+  }
+  return tokensIn(chars);
+}
+
+function charsOf(block: Block): number {
+  // Text counts in its Converse form, so that it costs the same in every family.
+  return JSON.stringify(block.type === "text" ? { text: block.text } : block.wire?.value ?? block).length;
+}

@@ -1,0 +1,46 @@
+import type { Exchange } from "../../core/_exchange.ts";
+import { json, type Reply } from "../../core/_route.ts";
+import type { Answer } from "../_answer.ts";
+import { type Call, newCall } from "../_call.ts";
+import { Field } from "../_field.ts";
+import { guardrailTrace } from "../_guardrail.ts";
+import { lazy } from "../_lazy.ts";
+import type { Models } from "../_models.ts";
+import { decodeConverse } from "../families/_decode_converse.ts";
+import { converseEvents, converseOutput } from "../families/_render_converse.ts";
+
+const loadStreams = lazy(() => import("../stream/_stream_reply.ts"));
+
+/** Converse and ConverseStream. */
+export async function converse(exchange: Exchange, models: Models, operation: Call["operation"]): Promise<Reply> {
+  const body = new Field(await exchange.json());
+  const call = newCall(operation, exchange.params.modelId!, decodeConverse(body));
+  const latency = body.optional("performanceConfig")?.optional("latency")?.string();
+  const tier = body.optional("serviceTier")?.get("type").string();
+  models.validate(call);
+  const answer = await models.answer(call, exchange);
+
+  const metadata = {
+    usage: usageOf(answer),
+    metrics: { latencyMs: 0 },
+    trace: guardrailTrace(call, answer, "inputAssessment"),
+    performanceConfig: latency ? { latency } : undefined,
+    serviceTier: tier ? { type: tier } : undefined,
+  };
+  if (operation === "Converse") {
+    return json({ output: converseOutput(answer), stopReason: answer.stopReason, ...metadata });
+  }
+  const toolInput = call.modelId.includes("claude") ? "opened" : "chunked";
+  const events = converseEvents(answer, { toolInput, signsReasoning: true }, metadata);
+  return (await loadStreams()).streamReply(events, answer, { clock: models.scope.clock, caller: exchange });
+}
+
+/** With the fields that live Bedrock sends although its service model lacks them. */
+function usageOf({ usage }: Answer): object {
+  return {
+    ...usage,
+    cacheReadInputTokenCount: usage.cacheReadInputTokens,
+    cacheWriteInputTokenCount: usage.cacheWriteInputTokens,
+    serverToolUsage: {},
+  };
+}

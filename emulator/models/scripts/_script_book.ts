@@ -1,0 +1,131 @@
+import { InputError } from "../../core/_check.ts";
+import type { Script } from "../script.ts";
+import type { ScriptTurn } from "../script_turn.ts";
+import { compileMatch, compileText, type Condition } from "./_conditions.ts";
+import type { Facts } from "./_facts.ts";
+import { callMatch, callTurn } from "./_script_functions.ts";
+
+export const MAX_SCRIPTS = 100_000;
+
+interface Entry {
+  script: Script;
+  /** Empty when the match is a function. */
+  conditions: Condition[];
+  /** For each turn, the test of its `expectToolResult`. */
+  expectations: (((facts: Facts) => boolean) | undefined)[];
+  /** Whether its one turn answers a tool result, which never comes at turn 0. */
+  followsTool: boolean;
+  uses: number;
+}
+
+/** The script and turn that answer a call. */
+export interface Hit {
+  id: string;
+  turnIndex: number;
+  turn(): ScriptTurn | Promise<ScriptTurn>;
+}
+
+/** A namespace's scripts, in order, with how often each has answered. */
+export class ScriptBook {
+  readonly #entries = new Map<string, Entry>();
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  list(): Script[] {
+    return Array.from(this.#entries.values(), ({ script }) => copy(script));
+  }
+
+  /** Stores parsed scripts. One that is added again moves to the end, and keeps its count. */
+  put(scripts: readonly Script[], replace: boolean): void {
+    const size = replace ? scripts.length : this.size + scripts.filter(({ id }) => !this.#entries.has(id)).length;
+    if (size > MAX_SCRIPTS) throw new InputError(`scripts: a namespace holds at most ${MAX_SCRIPTS}`);
+    if (replace) this.#entries.clear();
+    for (const script of scripts) {
+      const uses = this.#entries.get(script.id)?.uses ?? 0;
+      this.#entries.delete(script.id);
+      this.#entries.set(script.id, compile(script, uses));
+    }
+  }
+
+  remove(id?: string): number {
+    if (id !== undefined) return Number(this.#entries.delete(id));
+    const { size } = this;
+    this.#entries.clear();
+    return size;
+  }
+
+  unused(): string[] {
+    return [...this.#entries.values()].filter(({ uses }) => uses === 0).map(({ script }) => script.id);
+  }
+
+  /** Spends a use of the first script that can answer, or says why none can. */
+  take(facts: Facts): Hit | { miss: string } {
+    let blocked: string | undefined;
+    for (const entry of this.#entries.values()) {
+      if (!matches(entry, facts)) continue;
+      const { id, turns } = entry.script;
+      const turnIndex = entry.followsTool ? 0 : facts.turnIndex;
+      const obstacle = obstacleTo(entry, turnIndex, facts);
+      if (obstacle) {
+        blocked ??= `the nearest, "${id}", matches but ${obstacle}`;
+        continue;
+      }
+      entry.uses++;
+      const turn = turns[turnIndex]!;
+      return {
+        id,
+        turnIndex,
+        turn: () => typeof turn === "function" ? callTurn(id, turnIndex, turn, facts.view) : turn,
+      };
+    }
+    if (this.size === 0) return { miss: "no scripts are loaded" };
+    return { miss: `no script fits: ${blocked ?? nearest(this.#entries.values(), facts)}` };
+  }
+}
+
+function compile(script: Script, uses: number): Entry {
+  const conditions = typeof script.match === "object" ? compileMatch(script.match) : [];
+  const expectations = script.turns.map((turn) => {
+    if (typeof turn === "function" || !turn.expectToolResult) return undefined;
+    const { name, text = "" } = turn.expectToolResult;
+    const fits = compileText(text);
+    return ({ toolResults }: Facts) => toolResults.some((result) => result.name === name && fits(result.content));
+  });
+  const followsTool = script.turns.length === 1 && conditions.some(({ key }) => key.startsWith("toolResult"));
+  return { script, conditions, expectations, followsTool, uses };
+}
+
+function matches({ script: { id, match }, conditions }: Entry, facts: Facts): boolean {
+  return typeof match === "function" ? callMatch(id, match, facts.view) : conditions.every(({ holds }) => holds(facts));
+}
+
+function obstacleTo({ script, uses, expectations }: Entry, turnIndex: number, facts: Facts): string | undefined {
+  const { times = Infinity, turns } = script;
+  if (uses >= times) return `is used up (times: ${times})`;
+  if (turnIndex >= turns.length) return `has no turns[${turnIndex}]`;
+  if (expectations[turnIndex]?.(facts) === false) return `turns[${turnIndex}].expectToolResult does not hold`;
+}
+
+/** Of scripts that all fail to match, the one with the largest share of its conditions met, and what it fails on. */
+function nearest(entries: Iterable<Entry>, facts: Facts): string {
+  let best = { id: "", score: -1, failed: [] as Condition[] };
+  for (const { script, conditions } of entries) {
+    const failed = conditions.filter(({ holds }) => !holds(facts));
+    const met = failed.reduce((sum, { nearness }) => sum - 1 + (nearness?.(facts) ?? 0), conditions.length);
+    const score = met / (conditions.length || 1);
+    if (score > best.score) best = { id: script.id, score, failed };
+  }
+  const keys = best.failed.map(({ key, found }) => `match.${key}${found ? ` (${found(facts)})` : ""}`);
+  return `the nearest, "${best.id}", fails on ${keys.join(" and ") || "its match function"}`;
+}
+
+/** A deep copy that shares the functions. In JSON they show as a note, where they would else vanish. */
+function copy(script: Script): Script {
+  const map = (onFunction: (value: unknown) => unknown): Script => {
+    const part = (value: unknown): unknown => typeof value === "function" ? onFunction(value) : structuredClone(value);
+    return { ...script, ...(script.match && { match: part(script.match) }), turns: script.turns.map(part) } as Script;
+  };
+  return Object.defineProperty(map((value) => value), "toJSON", { value: () => map(() => "[function]") });
+}
