@@ -25,6 +25,7 @@ export interface Dialect {
 /** Writes a shape with only the keywords that a surface takes, and puts the other limits in words. */
 export function toPlainSchema(shape: Shape, dialect: Dialect = {}, path: string[] = []): PlainSchema {
   const write = (part: Shape, ...keys: string[]) => toPlainSchema(part, dialect, [...path, ...keys]);
+  if (path.length === 0) checkNamedFields(shape);
   const type = typeOf(shape);
   if (!type) {
     const schema = dialect.mixed?.(shape, path.length, write);
@@ -67,6 +68,11 @@ export function typeOf({ type, branches }: Shape): ShapeType | undefined {
 /** Whether the model must send a field. Where it cannot send null, it leaves a nullable field out instead. */
 export function isRequired({ required, fields }: Shape, name: string, takesNull = false): boolean {
   return (required?.includes(name) ?? false) && (takesNull || !fields?.get(name)?.nullable);
+}
+
+/** Throws for an input that is a record, since only Converse can declare arguments that have no names. */
+export function checkNamedFields({ fields, values }: Shape): void {
+  if (values && !fields) throw new Error("input is a record; put it in a field of an object");
 }
 
 /** Throws unless Converse takes `name` as a tool's name. */
