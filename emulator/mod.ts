@@ -15,4 +15,5 @@ export * from "./faults/fault_rule.ts";
 export * from "./lambda/mod.ts";
 export * from "./models/mod.ts";
 export * from "./namespace.ts";
+export * from "./platforms/mod.ts";
 export * from "./settings.ts";
