@@ -12,8 +12,12 @@ export interface PreparedTool {
 
 const prepared = new WeakMap<Tool, PreparedTool>();
 
-// By default valibot's converter refuses a whole schema for one `trim` or `check`, which validation enforces anyway.
-const VALIBOT_OPTIONS = { overrideAction: ({ jsonSchema }: { jsonSchema: unknown }) => jsonSchema };
+/** Has each library's converter refuse the types that JSON cannot carry, and only those, as zod's does. */
+const LIBRARY_OPTIONS = new Map<string, Record<string, unknown>>([
+  // Otherwise one `trim` or `check`, which validation enforces anyway, fails the whole schema.
+  ["valibot", { overrideAction: ({ jsonSchema }: { jsonSchema: unknown }) => jsonSchema }],
+  ["arktype", { fallback: { date: refuseType, domain: refuseType, proto: refuseType } }],
+]);
 
 /** Checks a tool and converts its schema, once. */
 export function prepareTool(tool: Tool): PreparedTool {
@@ -74,6 +78,9 @@ function jsonSchemaOf({ input }: Tool): JsonSchema {
   if (!standard.jsonSchema) {
     throw new Error("input gives no JSON Schema; use zod 4.2 or later, ArkType, or valibot's toStandardJsonSchema()");
   }
-  const libraryOptions = standard.vendor === "valibot" ? VALIBOT_OPTIONS : undefined;
-  return standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions });
+  return standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions: LIBRARY_OPTIONS.get(standard.vendor) });
+}
+
+function refuseType(): never {
+  throw new Error("input has a type that JSON cannot carry, such as a Date or a bigint");
 }
