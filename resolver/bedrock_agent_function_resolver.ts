@@ -6,7 +6,6 @@ import type {
 } from "../commons/lambda_events.ts";
 import { type PreparedTool, prepareTool } from "../tool/_prepare_tool.ts";
 import type { Tool } from "../tool/define_tool.ts";
-import { answerFunction } from "./_answer.ts";
 import { assertFunctionEvent, functionReply } from "./_envelope.ts";
 import { BedrockFunctionResponse } from "./bedrock_function_response.ts";
 
@@ -42,6 +41,8 @@ export type ToolFunction<Params = Record<string, ParameterValue>> = (
 export class BedrockAgentFunctionResolver {
   readonly #tools = new Map<string, PreparedTool | { handler: ToolFunction; config: unknown }>();
   readonly #logger: NonNullable<ResolverOptions["logger"]>;
+  // Loaded for the first defined tool, so that plain handlers do not pay for it.
+  #answers: Promise<typeof import("./_answer.ts")> | undefined;
 
   /** Makes a resolver with no tools. One serves every invocation. */
   constructor(options?: ResolverOptions) {
@@ -64,6 +65,7 @@ export class BedrockAgentFunctionResolver {
     const isDefined = typeof tool === "object" && config === undefined;
     const entry = isDefined ? prepareTool(tool) : { handler: tool as ToolFunction, config };
     const { name } = isDefined ? tool : config!;
+    if (isDefined) this.#answers ??= import("./_answer.ts");
     if (this.#tools.has(name)) this.#logger.warn(`Tool "${name}" already registered. Overwriting with new definition.`);
     this.#tools.set(name, entry);
     this.#logger.debug(`Tool "${name}" has been registered.`);
@@ -83,6 +85,7 @@ export class BedrockAgentFunctionResolver {
       return functionReply(actionGroup, name, `Error: tool "${name}" has not been registered.`, undefined, carried);
     }
     if ("shape" in entry) {
+      const { answerFunction } = await this.#answers!;
       return answerFunction(entry, event as BedrockAgentFunctionEvent<string>, context, this.#logger);
     }
 

@@ -9,7 +9,6 @@ import type {
 import type { Logger } from "../commons/logger.ts";
 import { prepareTools } from "../tool/_prepare_tool.ts";
 import type { Tool } from "../tool/define_tool.ts";
-import { answerFunction, answerGateway, answerOpenApi } from "./_answer.ts";
 import { assertFunctionEvent, assertOpenApiEvent } from "./_envelope.ts";
 
 /** Options of {@linkcode createLambdaHandler}. */
@@ -44,8 +43,11 @@ export interface ToolLambdaHandler {
  */
 export function createLambdaHandler({ tools, logger = console }: LambdaHandlerOptions): ToolLambdaHandler {
   const byName = prepareTools(tools);
+  // Not at import, where it would slow the cold start of those who use only the Powertools drop-in.
+  const answers = import("./_answer.ts");
 
   return async function handler(event: unknown, context?: LambdaContext): Promise<unknown> {
+    const { answerFunction, answerGateway, answerOpenApi } = await answers;
     // The context comes first: a Gateway event is the model's arguments, which may look like anything.
     if (typeof context?.clientContext?.custom?.bedrockAgentCoreToolName === "string") {
       return await answerGateway(byName, event, context, logger);
