@@ -62,7 +62,10 @@ const DIALECT: Dialect = {
   keywords: ["enum", "default", "pattern", "nullable"],
   mixed: (shape, _depth, write) =>
     shape.branches &&
-    { anyOf: shape.branches.map((branch) => write(branch)), ...describe(shape.description, limitsInWords(shape)) },
+    {
+      anyOf: shape.branches.map((branch) => write(shape.nullable ? { ...branch, nullable: true } : branch)),
+      ...describe(shape.description, limitsInWords(shape)),
+    },
 };
 
 /**
