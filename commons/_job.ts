@@ -4,6 +4,9 @@ export const MAX_JOB_BYTES = 6 * 1024 * 1024;
 /** The largest callback result or checkpoint payload that Lambda takes, in bytes. */
 export const MAX_RESULT_BYTES = 256 * 1024;
 
+/** The largest error that a checkpoint takes, in bytes of JSON. The figure is that of AWS's local test runner. */
+export const MAX_ERROR_BYTES = 32 * 1024;
+
 /** The header that names an AgentCore Runtime session. */
 export const SESSION_HEADER = "x-amzn-bedrock-agentcore-runtime-session-id";
 

@@ -21,6 +21,7 @@ export function control(emulator: Emulator, name: string): Namespace {
       unfreeze: () => state().clock.unfreeze(),
       advance: (duration) => state().clock.advance(duration),
       set: (instant) => state().clock.set(instant),
+      pendingTimers: () => state().clock.pendingTimers(),
     },
     settings: (changes) => structuredClone(state().settings = changeSettings(state().settings, changes)),
     addFault: (rule) => emulator.faults.add(name, rule),

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { CallbackExternalError, CallbackTimeoutError, type DurableContext } from "@aws/durable-execution-sdk-js";
-import { MAX_RESULT_BYTES } from "../commons/_job.ts";
+import { MAX_ERROR_BYTES } from "../commons/_job.ts";
 import type { Job } from "./_arguments.ts";
 import { deliver, type InstanceCheck } from "./_deliver.ts";
 import { causeOf, excerpt } from "./_describe.ts";
@@ -39,12 +39,21 @@ export async function runJob<TOutput>(
 type Cause = ReturnType<typeof causeOf>;
 
 function failed({ runtimeSessionId }: Session, { name }: Job, cause: Cause, data?: string): AgentcoreJobFailedError {
-  const message = `Job "${name}" failed: ${cause.type}: ${cause.message}`;
-  const fields = { runtimeSessionId, agentErrorType: cause.type };
-  const error = new AgentcoreJobFailedError(message, { ...fields, agentErrorData: data });
-  // Lambda refuses a larger checkpoint, and that would fail the whole execution.
-  if (Buffer.byteLength(JSON.stringify(error.toErrorObject())) <= MAX_RESULT_BYTES) return error;
-  return new AgentcoreJobFailedError(`${excerpt(message)} (the rest is too large for a checkpoint)`, fields);
+  const make = (type: string, message: string, agentErrorData?: string): AgentcoreJobFailedError =>
+    new AgentcoreJobFailedError(`Job "${name}" failed: ${type}: ${message}`, {
+      runtimeSessionId,
+      agentErrorType: type,
+      agentErrorData,
+    });
+  const fits = (error: AgentcoreJobFailedError): boolean =>
+    Buffer.byteLength(JSON.stringify(error.toErrorObject())) <= MAX_ERROR_BYTES;
+
+  // A checkpoint that Lambda refuses would fail the whole execution.
+  const { type, message } = cause;
+  const whole = make(type, message, data);
+  if (fits(whole)) return whole;
+  const withoutData = make(type, `${message} (its data is too large for a checkpoint)`);
+  return fits(withoutData) ? withoutData : make(excerpt(type), `${excerpt(message)} (too large for a checkpoint)`);
 }
 
 function timedOut({ runtimeSessionId }: Session, job: Job, { type, message }: Cause): AgentcoreTimeoutError {

@@ -1,12 +1,10 @@
 import { Buffer } from "node:buffer";
-import { MAX_RESULT_BYTES } from "../commons/_job.ts";
+import { MAX_ERROR_BYTES, MAX_RESULT_BYTES } from "../commons/_job.ts";
 import { messageOf } from "../commons/_message_of.ts";
 import type { Logger } from "../commons/logger.ts";
 
 const MAX_NAME_LENGTH = 256;
 const MAX_MESSAGE_LENGTH = 8192;
-/** The function checkpoints the data inside two more layers of JSON, and a checkpoint holds 256 KiB. */
-const MAX_DATA_BYTES = 32 * 1024;
 
 /** An error as plain data, within the limits of a callback. */
 export interface Failure {
@@ -72,7 +70,9 @@ function dataOf(thrown: unknown, logger?: Logger): string | undefined {
   try {
     const json = toJson((thrown as { data?: unknown } | undefined)?.data);
     const bytes = Buffer.byteLength(json ?? "");
-    if (bytes > MAX_DATA_BYTES) throw new RangeError(`Its JSON has ${bytes} bytes, and the limit is ${MAX_DATA_BYTES}`);
+    if (bytes > MAX_ERROR_BYTES) {
+      throw new RangeError(`Its JSON has ${bytes} bytes, and the limit is ${MAX_ERROR_BYTES}`);
+    }
     return json;
   } catch (error) {
     logger?.warn("error data left out", { reason: messageOf(error) });

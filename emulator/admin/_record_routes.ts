@@ -49,8 +49,8 @@ export const RECORD_ROUTES: readonly AdminRoute[] = [
   {
     method: "GET",
     path: "/sessions",
-    summary: "Lists the AgentCore Runtime sessions",
-    handle: ({ namespace }) => json({ sessions: namespace.sessions() }),
+    summary: "Lists the live AgentCore Runtime sessions, and with ?ended=1 the ended ones too",
+    handle: ({ namespace, query }) => json({ sessions: namespace.sessions({ ended: query.has("ended") }) }),
   },
   {
     method: "GET",

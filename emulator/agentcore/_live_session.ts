@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { messageOf } from "../../commons/_message_of.ts";
+import { logOutput } from "../core/_log_output.ts";
 import type { Scope } from "../core/_scope.ts";
 import { ServiceError } from "../core/_service_error.ts";
 import type { LogEntry } from "../core/log_entry.ts";
@@ -8,7 +9,6 @@ import { Activity } from "./_activity.ts";
 import type { Address } from "./_address.ts";
 import { Host } from "./_host.ts";
 import type { ParsedAgent } from "./_parse_agents.ts";
-import { parseOutput } from "./_parse_output.ts";
 import { ping } from "./_ping.ts";
 import { type Message, send } from "./_send.ts";
 import type { Session, SessionSettings } from "./session.ts";
@@ -55,8 +55,7 @@ export class LiveSession {
     this.#startedAt = scope.clock.now();
     this.#activity = new Activity(scope.clock, agent.idleMs, (message) => this.log("warn", message));
     this.#host = new Host(scope, agent, (line, stream) => {
-      const { level, message, details } = parseOutput(line, stream);
-      scope.log(level, "agent", message, { ...details, runtimeSessionId: address.runtimeSessionId });
+      logOutput(scope, "agent", { line, stream }, { runtimeSessionId: address.runtimeSessionId });
     });
     setMaxListeners(0, this.#ending.signal);
     this.ready = this.#start(agent, delayMs);

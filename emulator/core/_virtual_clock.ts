@@ -33,8 +33,7 @@ export class VirtualClock implements Clock {
     return this.frozen ? this.now() - Date.now() : this.#offset;
   }
 
-  /** How many timers have yet to fire. */
-  get timers(): number {
+  pendingTimers(): number {
     return this.#timers.length;
   }
 

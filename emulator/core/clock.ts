@@ -16,4 +16,6 @@ export interface Clock {
   advance(duration: Duration): void;
   /** Moves time to a moment, and fires what falls due in order. */
   set(instant: Instant): void;
+  /** How many delays and timeouts are waiting on it. A test can wait for one before it steps a frozen clock. */
+  pendingTimers(): number;
 }

@@ -1,11 +1,10 @@
 import { Buffer } from "node:buffer";
-import { MAX_RESULT_BYTES } from "../../commons/_job.ts";
+import { MAX_ERROR_BYTES, MAX_RESULT_BYTES } from "../../commons/_job.ts";
 import { invalidParameter } from "./_invalid_parameter.ts";
 import type { Operation } from "./_operation.ts";
 import type { Operations } from "./_operations.ts";
 import type { Update } from "./_schemas.ts";
 
-const MAX_ERROR_BYTES = 32 * 1024;
 const MAX_OPERATIONS = 100_000;
 const MAX_STORED_BYTES = 100 * 1024 * 1024;
 

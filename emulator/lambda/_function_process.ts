@@ -7,11 +7,11 @@ import { createInterface } from "node:readline";
 import { setImmediate } from "node:timers/promises";
 import { equalSecrets } from "../../commons/_equal_secrets.ts";
 import { messageOf } from "../../commons/_message_of.ts";
+import { logOutput } from "../core/_log_output.ts";
 import type { Scope } from "../core/_scope.ts";
 import { type Child, moduleCommand, spawn } from "../core/_spawn.ts";
 import type {} from "./_host.ts";
 import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
-import { logOutput } from "./_log_output.ts";
 import type { FunctionCode } from "./_read_run.ts";
 
 const LOAD_TIMEOUT_MS = 60_000;
@@ -29,7 +29,7 @@ export class FunctionProcess {
   #socket: Socket | undefined;
   #onReport: ((report: Report) => void) | undefined;
   /** Whom its output belongs to. */
-  #executionArn: string | undefined;
+  #owner: { executionArn?: string } = {};
 
   constructor(code: FunctionCode, scope: Scope) {
     this.code = code;
@@ -46,7 +46,7 @@ export class FunctionProcess {
     const kill = (): void => this.kill();
     signal.addEventListener("abort", kill);
     if (signal.aborted) kill();
-    this.#executionArn = invocation.event.DurableExecutionArn;
+    this.#owner = { executionArn: invocation.event.DurableExecutionArn };
     this.#socket!.write(`${JSON.stringify(invocation)}\n`);
     const report = await reported;
     signal.removeEventListener("abort", kill);
@@ -81,7 +81,7 @@ export class FunctionProcess {
       if (!this.alive) return "a stop before its start";
       this.#child = spawn(hostCommand(this.code), {
         env: { ...inherited, ...env, BEDROCK_EMULATOR_FUNCTION: JSON.stringify(setup) },
-        onLine: (line, stream) => logOutput(scope, line, stream, this.#executionArn),
+        onLine: (line, stream) => logOutput(scope, "function", { line, stream }, this.#owner),
       });
       return await this.#child.exited;
     } finally {
