@@ -1,0 +1,59 @@
+// deno-lint-ignore-file no-explicit-any
+import assert from "node:assert/strict";
+import { createServer as createHttpServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import type { TestContext } from "node:test";
+import { LambdaClient, SendDurableExecutionCallbackSuccessCommand } from "@aws-sdk/client-lambda";
+import type { AgentOptions, EmulatorServer, Namespace, RunFunctionOptions } from "../../emulator/mod.ts";
+import { startEmulator, until } from "../_support.ts";
+
+export const FUNCTION = new URL("fixtures/function.ts", import.meta.url);
+export const AGENT = new URL("fixtures/agent.ts", import.meta.url);
+
+export function startWithAgent(t: TestContext, options?: AgentOptions) {
+  return startEmulator(t, { agents: [{ module: AGENT, ...options }] });
+}
+
+/** Runs a fixture function, and checks that it succeeded and left no session. */
+export async function run(namespace: Namespace, event: unknown, options?: RunFunctionOptions) {
+  const execution = await namespace.runFunction<any>(FUNCTION, event, options);
+  assert.equal(execution.status, "SUCCEEDED", JSON.stringify(execution.error));
+  assert.deepEqual(namespace.sessions(), []);
+  return { ...execution.result, execution };
+}
+
+/** Resolves to the session in which the agent's handler has started, once the function is suspended. */
+export async function working(namespace: Namespace) {
+  await until(() => namespace.logs().some(({ message }) => message === "working"));
+  await until(() => namespace.executions()[0]?.invocations.at(-1)?.status === "SUSPENDED");
+  return namespace.sessions()[0]!;
+}
+
+/** An emulator whose agent is not our worker: it keeps each document, gives `answer`, and sends `result` as it is. */
+export async function startWithForeignAgent(t: TestContext, answer: string, result?: string) {
+  const documents: any[] = [];
+  const agent = createHttpServer(async (request, response) => {
+    if (request.method === "GET") return response.end('{"status":"Healthy","time_of_last_update":1}');
+    const document: any = await json(request);
+    documents.push({ ...document, headers: request.headers });
+    if (result !== undefined && document.callbackId) {
+      const command = new SendDurableExecutionCallbackSuccessCommand({
+        CallbackId: document.callbackId,
+        Result: new TextEncoder().encode(result),
+      });
+      await lambda.send(command);
+    }
+    response.end(answer);
+  });
+  await new Promise<void>((resolve) => agent.listen(0, "127.0.0.1", resolve));
+  const url = `http://127.0.0.1:${(agent.address() as AddressInfo).port}`;
+  const server: EmulatorServer = await startEmulator(t, { agents: [{ url }] });
+  const lambda = new LambdaClient(server.clientConfig);
+  t.after(() => {
+    lambda.destroy();
+    agent.close();
+    agent.closeAllConnections();
+  });
+  return { server, documents, url };
+}
