@@ -1,0 +1,22 @@
+import { readFile } from "node:fs/promises";
+
+/** Reads a JSON file. Text that is not UTF-8 is refused, since to guess would change it silently. */
+export async function readJson(file: string): Promise<unknown> {
+  const bytes = await readFile(file);
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error("it is not UTF-8 text, so save it as UTF-8");
+  }
+  return parseJsonText(text);
+}
+
+/** Parses JSON that a user wrote. */
+export function parseJsonText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(text.trim() ? `it is not JSON (${(error as Error).message})` : "it is empty");
+  }
+}
