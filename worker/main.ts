@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 /**
  * The worker as a program: `main.ts [MODULE]` serves the module's default export. See `--help`.
  *
@@ -17,7 +18,7 @@ import { toInstanceFactory } from "./_to_instance_factory.ts";
 
 const HELP = `Serves durable jobs in Amazon Bedrock AgentCore Runtime.
 
-Usage: worker/main [OPTIONS] [MODULE]
+Usage: bedrock-worker [OPTIONS] [MODULE]
 
 MODULE is a path or URL, and defaults to AGENTCORE_HANDLER. Its default export
 is the job handler. It may also export "input", a Standard Schema, and

@@ -80,7 +80,10 @@ function sourceOf({ module, command, url, env }: Given, root: string): ParsedAge
   if ([module, command, url].filter(Boolean).length !== 1) {
     throw new InputError(`${root}: needs exactly one of module, command and url`);
   }
-  if (module) return { command: moduleCommand(import.meta.resolve("../../worker/main.ts"), locate(module, root)) };
+  if (module) {
+    const worker = import.meta.resolve("../../worker/main.ts");
+    return { command: moduleCommand(worker, locate(module, root)) };
+  }
   // Without the trap the shell dies of SIGTERM at once, and its agent loses the grace.
   if (typeof command === "string") return { command: ["/bin/sh", "-c", `trap exit TERM; ${command}`] };
   if (command) return { command };

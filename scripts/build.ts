@@ -1,0 +1,58 @@
+// Builds dist/, which is what npm ships: the output of `deno pack`, checked for the faults that it lets pass.
+import { spawnSync } from "node:child_process";
+import { chmodSync, cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import npm from "../package.json" with { type: "json" };
+
+const ROOT = join(import.meta.dirname!, "..");
+const DIST = join(ROOT, "dist");
+
+function run(program: string, ...args: string[]): void {
+  const { status, stderr, error } = spawnSync(program, args, { cwd: ROOT, encoding: "utf8" });
+  if (status !== 0) throw new Error(`Cannot build: "${program} ${args[0]}" failed: ${error?.message ?? stderr}`);
+}
+
+/** The files that `pattern` finds named in the built files that end in `suffix`. */
+function references(folder: string, suffix: string, pattern: RegExp): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(suffix))
+    .flatMap((file) => {
+      const code = readFileSync(join(folder, file), "utf8").replace(/\/\*\*.*?\*\//gs, "");
+      return Array.from(code.matchAll(pattern), ([, target]) => join(dirname(file), target!));
+    });
+}
+
+function check(folder: string): void {
+  const missing = (files: string[]): string =>
+    [...new Set(files)].filter((f) => !existsSync(join(folder, f))).join(", ");
+
+  // On a slow type `deno pack` leaves out declarations, and still succeeds.
+  const entries = Object.values(npm.exports).map((file) => file.replace("./dist/", ""));
+  const typed = [...entries, ...references(folder, ".d.ts", /(?:from |import\()"(\.[^"]+)"/g)];
+  const types = missing(typed.map((file) => file.replace(/\.js$/, ".d.ts")));
+  if (types) throw new Error(`Cannot build: ${types} came out missing. "deno lint" names the slow type`);
+
+  // It renames a program only where `import.meta.resolve()` is no argument of a call, and only if it is imported too.
+  const programs = missing(references(folder, ".js", /import\.meta\.resolve\("(\.[^"]+)"\)/g));
+  if (programs) throw new Error(`Cannot build: ${programs} would be started, but is not in the package`);
+}
+
+const scratch = mkdtempSync(join(tmpdir(), "bedrock-agentcore-build-"));
+try {
+  const tarball = join(scratch, "package.tgz");
+  const built = join(scratch, "package");
+  // Source maps would hold the paths of this machine.
+  run(process.execPath, "pack", "--no-source-maps", "--allow-dirty", "--output", tarball);
+  run("tar", "-xzf", tarball, "-C", scratch);
+  // Deno's manifest has no programs and no peers, so the one at the root serves.
+  for (const file of ["package.json", "LICENSE", "README.md"]) rmSync(join(built, file), { force: true });
+  check(built);
+
+  rmSync(DIST, { recursive: true, force: true });
+  cpSync(built, DIST, { recursive: true });
+  for (const program of Object.values(npm.bin)) chmodSync(join(ROOT, program), 0o755);
+} finally {
+  rmSync(scratch, { recursive: true });
+}
