@@ -3,18 +3,16 @@ import process from "node:process";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-/** Runs `body` with a signal that aborts on Ctrl-C or SIGTERM. A second one ends the process as usual. */
+/** Runs `body` with a signal that aborts on Ctrl-C or SIGTERM. */
 export async function interruptible<T>(body: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
-  function stop(): void {
-    for (const name of SIGNALS) process.off(name, stop);
-    controller.abort();
-  }
+  const stop = (): void => controller.abort();
+  // The listeners stay during the clean-up, since npx and deno task pass on a signal that the terminal has sent too.
   for (const name of SIGNALS) process.on(name, stop);
   try {
     return await body(controller.signal);
   } finally {
-    stop();
+    for (const name of SIGNALS) process.off(name, stop);
   }
 }
 

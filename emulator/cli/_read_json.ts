@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { messageOf } from "../../commons/_message_of.ts";
 
 /** Reads a JSON file. Text that is not UTF-8 is refused, since to guess would change it silently. */
 export async function readJson(file: string): Promise<unknown> {
@@ -17,6 +18,6 @@ export function parseJsonText(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new Error(text.trim() ? `it is not JSON (${(error as Error).message})` : "it is empty");
+    throw new Error(text.trim() ? `it is not JSON (${messageOf(error).replace(/\s+/g, " ")})` : "it is empty");
   }
 }
