@@ -1,5 +1,5 @@
 import { ACCOUNT_ID, REGION } from "../core/_scope.ts";
-import type { Answer } from "./_answer.ts";
+import { type Answer, answerText } from "./_answer.ts";
 import { type Call, textOf } from "./_call.ts";
 
 const CHARS_PER_UNIT = 1000;
@@ -17,9 +17,13 @@ export function actionReason({ guardrail }: Answer): string {
   return guardrail ? "Guardrail blocked." : "No action.";
 }
 
-export function assess(call: Call, answer: Answer): Assessment {
+/** The assessment of a call's messages, or else of `chars` characters of other text. */
+export function assess(
+  call: Call,
+  answer: Answer,
+  chars = call.messages.reduce((sum, { content }) => sum + textOf(content).length, 0),
+): Assessment {
   const { id, version } = call.guardrail ?? STAND_IN;
-  const chars = call.messages.reduce((sum, { content }) => sum + textOf(content).length, 0);
   return {
     ...(answer.guardrail && { topicPolicy: { topics: [DENIED_TOPIC] } }),
     appliedGuardrailDetails: {
@@ -47,8 +51,15 @@ export function assess(call: Call, answer: Answer): Assessment {
   };
 }
 
-/** The script's trace, or one of ours if the call asks for it. Converse and InvokeModel differ in its `key`. */
-export function guardrailTrace(call: Call, answer: Answer, key: "inputAssessment" | "input"): object | undefined {
+/** The script's trace, or one of ours if the call asks for it. */
+export function guardrailTrace(call: Call, answer: Answer): object | undefined {
   if (answer.guardrail?.trace || !call.guardrail?.trace) return answer.guardrail?.trace;
-  return { guardrail: { [key]: { [call.guardrail.id]: assess(call, answer) }, actionReason: actionReason(answer) } };
+  const { id } = call.guardrail;
+  const input = { [id]: assess(call, answer) };
+  // A blocked prompt never reaches the model, so there is no output to assess.
+  const output = answer.guardrail ? undefined : assess(call, answer, answerText(answer).length);
+  const assessments = call.format === "converse"
+    ? { inputAssessment: input, outputAssessments: output && { [id]: [output] } }
+    : { input, outputs: output && [{ [id]: output }] };
+  return { guardrail: { ...assessments, actionReason: actionReason(answer) } };
 }

@@ -23,7 +23,7 @@ export async function converse(exchange: Exchange, models: Models, operation: Ca
   const metadata = {
     usage: usageOf(answer),
     metrics: { latencyMs: 0 },
-    trace: guardrailTrace(call, answer, "inputAssessment"),
+    trace: guardrailTrace(call, answer),
     performanceConfig: latency ? { latency } : undefined,
     serviceTier: tier ? { type: tier } : undefined,
   };
@@ -35,10 +35,12 @@ export async function converse(exchange: Exchange, models: Models, operation: Ca
   return (await loadStreams()).streamReply(events, answer, { clock: models.scope.clock, caller: exchange });
 }
 
-/** With the fields that live Bedrock sends although its service model lacks them. */
 function usageOf({ usage }: Answer): object {
+  const written = usage.cacheWriteInputTokens;
   return {
     ...usage,
+    cacheDetails: written ? [{ inputTokens: written, ttl: "5m" }] : undefined,
+    // Live Bedrock sends these although its service model lacks them.
     cacheReadInputTokenCount: usage.cacheReadInputTokens,
     cacheWriteInputTokenCount: usage.cacheWriteInputTokens,
     serverToolUsage: {},

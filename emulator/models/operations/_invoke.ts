@@ -85,7 +85,7 @@ function guardrailIn(headers: Headers): Call["guardrail"] {
 function guardrailFields(call: Call, answer: Answer): object | undefined {
   return (call.guardrail || answer.guardrail) && {
     "amazon-bedrock-guardrailAction": answer.guardrail ? "INTERVENED" : "NONE",
-    "amazon-bedrock-trace": guardrailTrace(call, answer, "input"),
+    "amazon-bedrock-trace": guardrailTrace(call, answer),
   };
 }
 
