@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import * as v from "valibot";
 import type {} from "../../worker/main.ts";
 import { check, fields, InputError } from "../core/_check.ts";
-import { moduleCommand } from "../core/_spawn.ts";
+import { hostCommand } from "../core/_spawn.ts";
 
 /** The form of a runtime's name, and of a qualifier. */
 export const NAME = /^[a-zA-Z]\w{0,47}$/;
@@ -82,7 +82,8 @@ function sourceOf({ module, command, url, env }: Given, root: string): ParsedAge
   }
   if (module) {
     const worker = import.meta.resolve("../../worker/main.ts");
-    return { command: moduleCommand(worker, locate(module, root)) };
+    const location = locate(module, root);
+    return { command: hostCommand(worker, location, location) };
   }
   // Without the trap the shell dies of SIGTERM at once, and its agent loses the grace.
   if (typeof command === "string") return { command: ["/bin/sh", "-c", `trap exit TERM; ${command}`] };

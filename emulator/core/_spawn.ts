@@ -1,4 +1,6 @@
 import { spawn as spawnChild } from "node:child_process";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -62,4 +64,19 @@ export function spawn(command: readonly string[], { env, onLine }: SpawnOptions)
 export function moduleCommand(url: string, ...args: string[]): string[] {
   if (process.versions.deno) return [process.execPath, "run", "--allow-all", "--quiet", url, ...args];
   return [process.execPath, fileURLToPath(url), ...args];
+}
+
+/** The command that runs our `program`, in which the user's `module` resolves its imports by its own project. */
+export function hostCommand(program: string, module: string, ...args: string[]): string[] {
+  if (!process.versions.deno || !isAbsolute(module) || !inProject(module)) return moduleCommand(program, ...args);
+  // `deno run` would look for a deno.json from the program. `deno eval` looks from its working directory.
+  const code = `process.chdir(${JSON.stringify(process.cwd())}); await import(${JSON.stringify(program)});`;
+  return ["/bin/sh", "-c", 'cd "$0" && exec "$@"', dirname(module), process.execPath, "eval", "--quiet", code, ...args];
+}
+
+function inProject(path: string): boolean {
+  const folder = dirname(path);
+  if (folder === path) return false;
+  return ["deno.json", "deno.jsonc", "package.json"].some((name) => existsSync(join(folder, name))) ||
+    inProject(folder);
 }

@@ -1,15 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import { dirname } from "node:path";
-import process from "node:process";
 import { createInterface } from "node:readline";
 import { setImmediate } from "node:timers/promises";
 import { equalSecrets } from "../../commons/_equal_secrets.ts";
 import { messageOf } from "../../commons/_message_of.ts";
 import { logOutput } from "../core/_log_output.ts";
 import type { Scope } from "../core/_scope.ts";
-import { type Child, moduleCommand, spawn } from "../core/_spawn.ts";
+import { type Child, hostCommand, spawn } from "../core/_spawn.ts";
 import type {} from "./_host.ts";
 import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
 import type { FunctionCode } from "./_read_run.ts";
@@ -46,7 +44,8 @@ export class FunctionProcess {
     const kill = (): void => this.kill();
     signal.addEventListener("abort", kill);
     if (signal.aborted) kill();
-    this.#owner = { executionArn: invocation.event.DurableExecutionArn };
+    const executionArn = invocation.event.DurableExecutionArn;
+    this.#owner = executionArn ? { executionArn } : {};
     this.#socket!.write(`${JSON.stringify(invocation)}\n`);
     const report = await reported;
     signal.removeEventListener("abort", kill);
@@ -60,7 +59,8 @@ export class FunctionProcess {
 
   /** Resolves to how the process ended. */
   async #run(scope: Scope): Promise<string> {
-    const { url, handler, env } = this.code;
+    const { url, label, handler, env } = this.code;
+    const host = import.meta.resolve("./_host.ts");
     const secret = randomUUID();
     const sockets = new Set<Socket>();
     const server = createServer({ noDelay: true }, (socket) => {
@@ -76,10 +76,10 @@ export class FunctionProcess {
     try {
       await once(server.listen(0, "127.0.0.1"), "listening");
       const { port } = server.address() as AddressInfo;
-      const setup: HostSetup = { port, secret, url, handler, cwd: process.cwd() };
+      const setup: HostSetup = { port, secret, url, handler };
       const inherited = await scope.processEnv();
       if (!this.alive) return "a stop before its start";
-      this.#child = spawn(hostCommand(this.code), {
+      this.#child = spawn(hostCommand(host, label), {
         env: { ...inherited, ...env, BEDROCK_EMULATOR_FUNCTION: JSON.stringify(setup) },
         onLine: (line, stream) => logOutput(scope, "function", { line, stream }, this.#owner),
       });
@@ -107,12 +107,4 @@ export class FunctionProcess {
     if (report.fatal) this.kill();
     this.#onReport?.(report);
   }
-}
-
-function hostCommand({ url, label }: FunctionCode): string[] {
-  const host = import.meta.resolve("./_host.ts");
-  if (!process.versions.deno || !url.startsWith("file:")) return moduleCommand(host);
-  // `deno run` would resolve imports by the host's deno.json. `deno eval` looks for one from its working directory.
-  const evaluate = [process.execPath, "eval", "--quiet", `import ${JSON.stringify(host)}`];
-  return ["/bin/sh", "-c", 'cd "$0" && exec "$@"', dirname(label), ...evaluate];
 }

@@ -12,7 +12,6 @@ type Handler = (event: object, context: object) => unknown;
 
 const setup: HostSetup = JSON.parse(process.env.BEDROCK_EMULATOR_FUNCTION!);
 delete process.env.BEDROCK_EMULATOR_FUNCTION;
-process.chdir(setup.cwd);
 
 const socket = connect({ host: "127.0.0.1", port: setup.port, noDelay: true });
 socket.on("error", () => process.exit(1)).on("close", () => process.exit());
@@ -36,12 +35,14 @@ async function serve(): Promise<void> {
 async function invoke(handler: Handler, { event, requestId, functionArn, deadline }: Invocation): Promise<Report> {
   let ignoredEvent = true;
   const token: unknown = Reflect.get(event, "CheckpointToken");
-  Object.defineProperty(event, "CheckpointToken", {
-    get(): unknown {
-      ignoredEvent = false;
-      return token;
-    },
-  });
+  if (token !== undefined) {
+    Object.defineProperty(event, "CheckpointToken", {
+      get(): unknown {
+        ignoredEvent = false;
+        return token;
+      },
+    });
+  }
   const context = {
     awsRequestId: requestId,
     invokedFunctionArn: functionArn,

@@ -7,12 +7,11 @@ export interface HostSetup {
   secret: string;
   url: string;
   handler: string;
-  cwd: string;
 }
 
 /** A call of the handler. */
 export interface Invocation {
-  event: { DurableExecutionArn: string };
+  event: object & { DurableExecutionArn?: string };
   requestId: string;
   functionArn: string;
   timeoutSeconds: number;
