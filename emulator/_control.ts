@@ -2,6 +2,7 @@ import { changeSettings } from "./_change_settings.ts";
 import type { Emulator } from "./_emulator.ts";
 import type { NamespaceState } from "./_namespace_state.ts";
 import { sessionControl } from "./agentcore/_service.ts";
+import { actionGroupControl } from "./agents/_service.ts";
 import { sumMetrics } from "./core/_metrics.ts";
 import { executionControl } from "./lambda/_service.ts";
 import { modelControl } from "./models/_service.ts";
@@ -15,6 +16,7 @@ export function control(emulator: Emulator, name: string): Namespace {
     ...modelControl(() => state().models),
     ...sessionControl(() => state().sessions),
     ...executionControl(() => state().executions),
+    ...actionGroupControl(() => state().bedrockAgents),
     clock: {
       now: () => state().clock.now(),
       freeze: () => state().clock.freeze(),

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { changeSettings } from "./_change_settings.ts";
 import { processEnv } from "./_environment.ts";
 import { Sessions } from "./agentcore/_service.ts";
+import { BedrockAgents } from "./agents/_service.ts";
 import { Journal } from "./core/_journal.ts";
 import { noMetrics } from "./core/_metrics.ts";
 import type { Scope } from "./core/_scope.ts";
@@ -28,6 +29,7 @@ export class NamespaceState implements Scope<Settings> {
   readonly models: Models;
   readonly sessions: Sessions;
   readonly executions: Executions;
+  readonly bedrockAgents: BedrockAgents;
   readonly #closing = new AbortController();
   readonly #options: EmulatorOptions;
   readonly #endpoint: () => Promise<string>;
@@ -43,6 +45,7 @@ export class NamespaceState implements Scope<Settings> {
     this.models = new Models(this, options);
     this.sessions = new Sessions(this, options);
     this.executions = new Executions(this, this.sessions);
+    this.bedrockAgents = new BedrockAgents(this.models, this.sessions, options);
   }
 
   get signal(): AbortSignal {
@@ -68,6 +71,6 @@ export class NamespaceState implements Scope<Settings> {
   /** Ends its streams, timers and processes. */
   async close(): Promise<void> {
     this.#closing.abort(new Error(`The namespace "${this.name}" was reset or closed`));
-    await Promise.all([this.executions.close(), this.sessions.close()]);
+    await Promise.all([this.executions.close(), this.sessions.close(), this.bedrockAgents.close()]);
   }
 }

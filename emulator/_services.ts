@@ -1,5 +1,6 @@
 import type { NamespaceState } from "./_namespace_state.ts";
 import { SESSION_FAULTS, SESSION_ROUTES } from "./agentcore/_service.ts";
+import { AGENT_ROUTES } from "./agents/_service.ts";
 import type { Route } from "./core/_route.ts";
 import type { FaultCatalog } from "./faults/_catalog.ts";
 import { HTTP_FAULTS } from "./faults/_http_faults.ts";
@@ -7,7 +8,12 @@ import { EXECUTION_FAULTS, EXECUTION_ROUTES } from "./lambda/_service.ts";
 import { MODEL_FAULTS, MODEL_ROUTES } from "./models/_service.ts";
 
 /** Every operation that the emulator serves. */
-export const ROUTES: readonly Route<NamespaceState>[] = [...MODEL_ROUTES, ...SESSION_ROUTES, ...EXECUTION_ROUTES];
+export const ROUTES: readonly Route<NamespaceState>[] = [
+  ...MODEL_ROUTES,
+  ...SESSION_ROUTES,
+  ...EXECUTION_ROUTES,
+  ...AGENT_ROUTES,
+];
 
 const CATALOGS = [MODEL_FAULTS, SESSION_FAULTS, EXECUTION_FAULTS, HTTP_FAULTS];
 

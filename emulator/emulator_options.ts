@@ -1,10 +1,11 @@
 import type { SessionOptions } from "./agentcore/mod.ts";
+import type { ActionGroupOptions } from "./agents/mod.ts";
 import type { LogEntry } from "./core/log_entry.ts";
 import type { ModelOptions } from "./models/mod.ts";
 import type { Settings } from "./settings.ts";
 
 /** What every namespace starts with, and returns to on a reset. */
-export interface EmulatorOptions extends ModelOptions, SessionOptions {
+export interface EmulatorOptions extends ModelOptions, SessionOptions, ActionGroupOptions {
   /** Changes to the default settings. */
   settings?: Partial<Settings> | undefined;
   /** Seeds generated IDs and the chance of fault rules. 0 by default. */

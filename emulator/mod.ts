@@ -5,6 +5,7 @@
  * @module
  */
 export * from "./agentcore/mod.ts";
+export * from "./agents/mod.ts";
 export * from "./core/clock.ts";
 export * from "./core/journal_entry.ts";
 export * from "./core/log_entry.ts";

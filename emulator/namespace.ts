@@ -1,4 +1,5 @@
 import type { SessionControl } from "./agentcore/mod.ts";
+import type { ActionGroupControl } from "./agents/mod.ts";
 import type { Clock } from "./core/clock.ts";
 import type { JournalEntry, JournalQuery, Metrics } from "./core/journal_entry.ts";
 import type { LogEntry } from "./core/log_entry.ts";
@@ -8,7 +9,7 @@ import type { ModelControl } from "./models/mod.ts";
 import type { Settings } from "./settings.ts";
 
 /** The controls of one namespace: its own scripts, clock, faults, sessions and executions. */
-export interface Namespace extends ModelControl, SessionControl, ExecutionControl {
+export interface Namespace extends ModelControl, SessionControl, ExecutionControl, ActionGroupControl {
   /** Its name. */
   readonly name: string;
   /** Its time. */

@@ -1,0 +1,86 @@
+import * as v from "valibot";
+import { isRecord } from "../../commons/_is_record.ts";
+import { check, fields, InputError } from "../core/_check.ts";
+import { NAME, type Operation, readApiSchema, readFunctionSchema } from "./_read_schema.ts";
+
+const MAX_GROUPS = 100;
+const LAMBDA_PAYLOAD_BYTES = 6 * 1024 * 1024;
+
+/** The handler of an action group. */
+export type Executor =
+  & { timeoutSeconds: number; maxResponseBytes: number }
+  & (
+    | { handler: (event: unknown, context: unknown) => unknown }
+    | { module: string | URL; handler?: string | undefined; env?: Record<string, string> | undefined }
+  );
+
+/** A checked action group. */
+export interface Group {
+  name: string;
+  format: "json" | "unquoted";
+  /** By name. Absent without a schema. */
+  operations: Map<string, Operation> | undefined;
+  /** Absent when the group returns control. */
+  executor: Executor | undefined;
+}
+
+const TIMEOUT = "must be a number over 0 and at most 900";
+const SIZE = "must be a whole number from 1";
+const COMMON = {
+  name: NAME,
+  functionSchema: v.optional(v.unknown()),
+  apiSchema: v.optional(v.unknown()),
+  format: v.optional(v.picklist(["json", "unquoted"], "must be json or unquoted"), "json"),
+};
+const LIMITS = {
+  timeoutSeconds: v.optional(v.pipe(v.number(TIMEOUT), v.gtValue(0, TIMEOUT), v.maxValue(900, TIMEOUT)), 900),
+  maxResponseBytes: v.optional(v.pipe(v.number(SIZE), v.integer(SIZE), v.minValue(1, SIZE)), LAMBDA_PAYLOAD_BYTES),
+};
+const WITH_RETURN_CONTROL = fields("field", { ...COMMON, returnControl: v.literal(true, "must be true") });
+const WITH_HANDLER = fields("field", { ...COMMON, ...LIMITS, handler: v.function("must be a function") });
+const WITH_MODULE = fields("field", {
+  ...COMMON,
+  ...LIMITS,
+  module: v.union([v.string(), v.instance(URL)], "must be a path or a URL"),
+  handler: v.optional(v.string("must be the name of an export")),
+  env: v.optional(v.record(v.string(), v.string())),
+});
+const LIST = v.pipe(v.array(v.unknown(), "must be an array"), v.maxLength(MAX_GROUPS, `holds at most ${MAX_GROUPS}`));
+
+/** Checks the `actionGroups` option. */
+export function parseGroups(value: unknown): Group[] {
+  const groups = check(LIST, value, "actionGroups").map((group, index) => parseGroup(group, `actionGroups[${index}]`));
+  return [...byName(groups, "actionGroups").values()];
+}
+
+function parseGroup(value: unknown, root: string): Group {
+  if (!isRecord(value) || !(value.returnControl || value.module || value.handler)) {
+    throw new InputError(`${root}: must be an object with a handler, a module or returnControl`);
+  }
+  const { name, format, functionSchema, apiSchema, ...executor } = value.returnControl
+    ? check(WITH_RETURN_CONTROL, value, root)
+    : value.module
+    ? check(WITH_MODULE, value, root)
+    : check(WITH_HANDLER, value, root);
+  if (functionSchema !== undefined && apiSchema !== undefined) {
+    throw new InputError(`${root}: must not have both a functionSchema and an apiSchema`);
+  }
+  let operations: Operation[] | undefined;
+  if (functionSchema !== undefined) operations = readFunctionSchema(functionSchema, `${root}.functionSchema`);
+  if (apiSchema !== undefined) operations = readApiSchema(apiSchema, `${root}.apiSchema`);
+  return {
+    name,
+    format,
+    operations: operations && byName(operations, root),
+    executor: "returnControl" in executor ? undefined : executor,
+  };
+}
+
+function byName<T extends { name: string }>(items: readonly T[], root: string): Map<string, T> {
+  const named = new Map<string, T>();
+  for (const item of items) {
+    if (named.has(item.name)) throw new InputError(`${root}: the name "${item.name}" is used twice`);
+    named.set(item.name, item);
+  }
+  return named;
+}
