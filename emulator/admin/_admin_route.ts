@@ -6,7 +6,9 @@ import type { Namespace } from "../namespace.ts";
 /** One request to an admin route. */
 export interface AdminCall {
   emulator: Emulator;
-  /** The namespace that the request chose: its public controls, and the state behind them. */
+  /** The name of the namespace that the request chose. */
+  name: string;
+  /** That namespace's public controls, and the state behind them. To read either makes the namespace. */
   namespace: Namespace;
   state: NamespaceState;
   /** Whether the request named a namespace. */

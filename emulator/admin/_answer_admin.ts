@@ -1,13 +1,17 @@
 import { control } from "../_control.ts";
 import type { Emulator } from "../_emulator.ts";
+import type { NamespaceState } from "../_namespace_state.ts";
 import { VERSION } from "../_version.ts";
 import { InputError } from "../core/_check.ts";
 import { Exchange } from "../core/_exchange.ts";
+import { assertNamespaceName } from "../core/_namespace_name.ts";
 import { json, type Reply, router } from "../core/_route.ts";
 import { ServiceError } from "../core/_service_error.ts";
+import type { Namespace } from "../namespace.ts";
 import type { AdminRoute } from "./_admin_route.ts";
 import { FAULT_ROUTES } from "./_fault_routes.ts";
 import { guard } from "./_guard.ts";
+import { INSPECTOR_ROUTES } from "./_inspector_routes.ts";
 import { assertNoControlHeader, assertNotLeftOut } from "./_left_out.ts";
 import { NAMESPACE_ROUTES } from "./_namespace_routes.ts";
 import { RECORD_ROUTES } from "./_record_routes.ts";
@@ -25,7 +29,14 @@ const INDEX: AdminRoute = {
   },
 };
 
-const ROUTES: readonly AdminRoute[] = [INDEX, ...NAMESPACE_ROUTES, ...SCRIPT_ROUTES, ...FAULT_ROUTES, ...RECORD_ROUTES];
+const ROUTES: readonly AdminRoute[] = [
+  INDEX,
+  ...NAMESPACE_ROUTES,
+  ...SCRIPT_ROUTES,
+  ...FAULT_ROUTES,
+  ...RECORD_ROUTES,
+  ...INSPECTOR_ROUTES,
+];
 const findRoute = router(ROUTES);
 
 /** Answers a request below `/__admin`. `path` is what follows that prefix. */
@@ -40,14 +51,20 @@ export async function answerAdmin(
     assertNoControlHeader(request);
     assertNotLeftOut(path);
     if (!match) throw new InputError(`no admin route ${request.method} /__admin${path} (GET /__admin lists them)`, 404);
+    assertNamespaceName(namespace);
 
     const exchange = new Exchange(request, path, search, request.signal);
     const { query } = exchange;
     const body = (await exchange.bytes()).length > 0 ? await exchange.json() : {};
     return await match.route.handle({
       emulator,
-      namespace: control(emulator, namespace),
-      state: emulator.namespace(namespace),
+      name: namespace,
+      get namespace(): Namespace {
+        return control(emulator, namespace);
+      },
+      get state(): NamespaceState {
+        return emulator.namespace(namespace);
+      },
       named: query.has("namespace") || request.headers.has("x-mockingbird-namespace") || namespace !== "default",
       reach: ["1", "true"].includes(query.get("all") ?? "") ? "*" : namespace,
       params: match.params,

@@ -1,0 +1,88 @@
+import { stripVTControlCharacters } from "node:util";
+import type { LogEntry } from "../core/log_entry.ts";
+import type { ExecutionError } from "../lambda/mod.ts";
+import type { Detail, Item, Tone } from "./_snapshot.ts";
+
+const MAX_LABEL = 200;
+const MAX_SENTENCE = 1000;
+const MAX_TEXT = 20_000;
+const MAX_LINES = 300;
+
+/** The details that only tie a line to its owner, or that its message repeats. */
+const UNSHOWN = new Set(["executionArn", "runtimeSessionId", "callbackId", "agent", "depth", "jumpMs", "reason"]);
+const LEVEL_TONES: Record<LogEntry["level"], Tone> = { debug: "plain", info: "plain", warn: "warn", error: "bad" };
+
+export function isProblem({ tone }: Pick<Item, "tone">): boolean {
+  return tone === "warn" || tone === "bad";
+}
+
+export function label(text: string): string {
+  return clip(text, MAX_LABEL);
+}
+
+export function sentence(text: string): string {
+  return clip(text, MAX_SENTENCE);
+}
+
+/** `TIMED_OUT` as `Timed out`. */
+export function statusWord(status: string): string {
+  return status.charAt(0).toUpperCase() + status.slice(1).toLowerCase().replace("_", " ");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function causeOf(error: ExecutionError | undefined): string | undefined {
+  return error && sentence(errorText(error));
+}
+
+/** The facts that have a value. */
+export function facts(values: Record<string, string | number | undefined>): NonNullable<Detail["facts"]> {
+  return Object.entries(values).flatMap(([name, value]) => value === undefined ? [] : [[name, sentence(`${value}`)]]);
+}
+
+/** The texts that have a value. */
+export function texts(values: Record<string, unknown>): NonNullable<Detail["texts"]> {
+  return Object.entries(values).flatMap(([label, value]) =>
+    value === undefined ? [] : [{ label, text: clip(toText(value, 2), MAX_TEXT) }]
+  );
+}
+
+/** A result, and what `causeOf` leaves out of an error. */
+export function outcome({ result, error }: { result?: unknown; error?: ExecutionError }): NonNullable<Detail["texts"]> {
+  const whole = error && errorText(error);
+  return texts({ Result: result, Error: whole === causeOf(error) ? undefined : whole, "Error data": error?.data });
+}
+
+export function lines(entries: LogEntry[]): NonNullable<Detail["log"]> {
+  return {
+    omitted: Math.max(0, entries.length - MAX_LINES),
+    lines: entries.slice(-MAX_LINES).map(({ at, level, source, message, details = {} }) => ({
+      at,
+      tone: LEVEL_TONES[level],
+      source,
+      message: sentence(stripVTControlCharacters(message)),
+      fields: sentence(
+        Object.entries(details).filter(([name]) => !UNSHOWN.has(name))
+          .map(([name, value]) => `${name}=${toText(value)}`).join(" "),
+      ),
+    })),
+  };
+}
+
+function errorText({ type, message }: ExecutionError): string {
+  return message ? `${type}: ${message}` : type;
+}
+
+function toText(value: unknown, indent?: number): string {
+  try {
+    return typeof value === "string" ? value : String(JSON.stringify(value, null, indent));
+  } catch {
+    return "(nested too deeply to show)";
+  }
+}
+
+function clip(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}

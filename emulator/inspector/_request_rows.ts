@@ -1,0 +1,62 @@
+import type { JournalEntry } from "../core/journal_entry.ts";
+import { formatDuration } from "../lambda/_format.ts";
+import { MODEL_ROUTES } from "../models/_service.ts";
+import { facts, label, sentence, texts } from "./_describe.ts";
+import type { Draft, Source } from "./_source.ts";
+
+const UNSCRIPTED = "unscripted:";
+
+/** The journal's model calls, and its other requests that failed. Both are oldest first. */
+export function requestRows({ namespace }: Source, hasScripts: boolean): { calls: Draft[]; failed: Draft[] } {
+  const entries = namespace.requests();
+  // An entry has no ID, and its place in the journal moves. Its place among all requests does not.
+  const first = namespace.metrics().requests - entries.length;
+  const calls: Draft[] = [];
+  const failed: Draft[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const { operationId, ids } = entry;
+    const id = `request/${first + index}`;
+    if (ids?.script || MODEL_ROUTES.some(({ operation }) => operation === operationId)) {
+      calls.push(callRow(id, entry, hasScripts));
+    } else if (hasFailed(entry)) failed.push(requestRow(id, entry));
+  }
+  return { calls, failed };
+}
+
+function hasFailed({ status }: JournalEntry): boolean {
+  return status === 0 || status >= 400;
+}
+
+function requestRow(id: string, entry: JournalEntry): Draft {
+  const { operationId, method, path, status, durationMs, at, error, miss, faultId, delayMs, ids, request } = entry;
+  const cause = [error, miss && !error?.includes(miss) && miss, faultId && `Fault rule "${faultId}" fired`];
+  return {
+    id,
+    at: Date.parse(at),
+    tone: "bad",
+    status: status === 0 ? "Dropped" : `${status < 500 ? "Refused" : "Failed"} ${status}`,
+    title: operationId ?? "Unknown operation",
+    subtitle: label(`${method} ${path}`),
+    measure: formatDuration(durationMs),
+    cause: sentence(cause.filter(Boolean).join("\n")) || undefined,
+    detail: () => ({
+      facts: facts({ operation: operationId, ...ids, delay: delayMs && formatDuration(delayMs) }),
+      texts: texts({ Request: request }),
+    }),
+  };
+}
+
+function callRow(id: string, entry: JournalEntry, hasScripts: boolean): Draft {
+  const { operationId = "", miss, faultId, ids: { script, modelId = "", stopReason } = {} } = entry;
+  const row = requestRow(id, entry);
+  const scripted = script !== undefined && !script.startsWith(UNSCRIPTED);
+  const about = {
+    title: scripted ? label(script) : operationId,
+    subtitle: label([stopReason, scripted && operationId, modelId].filter(Boolean).join(" · ")),
+  };
+  if (hasFailed(entry)) return { ...row, ...about };
+  // Without any script, a default answer is what its user asked for.
+  const warns = faultId !== undefined || (miss !== undefined && hasScripts);
+  const status = scripted ? "Scripted" : script ? "Unscripted" : "Answered";
+  return { ...row, ...about, status, tone: warns ? "warn" : scripted ? "ok" : "plain" };
+}

@@ -1,0 +1,173 @@
+import { formatDuration } from "../lambda/_format.ts";
+import type { Execution, ExecutionInvocation, ExecutionOperation } from "../lambda/mod.ts";
+import { causeOf, facts, isProblem, label, outcome, plural, statusWord } from "./_describe.ts";
+import type { Lane, Row, Timeline, Tone } from "./_snapshot.ts";
+import { type TimeScale, timeScale } from "./_time_scale.ts";
+
+const MAX_LANES = 300;
+const MAX_INVOCATIONS = 100;
+
+export const STATUS_TONES: Record<ExecutionInvocation["status"] | ExecutionOperation["status"], Tone> = {
+  RUNNING: "busy",
+  STARTED: "busy",
+  READY: "busy",
+  PENDING: "busy",
+  SUCCEEDED: "ok",
+  SUSPENDED: "plain",
+  STOPPED: "plain",
+  CANCELLED: "plain",
+  FAILED: "bad",
+  TIMED_OUT: "bad",
+  CRASHED: "bad",
+};
+
+const SHAPES = { STEP: "work", WAIT: "idle", CALLBACK: "idle", CONTEXT: "group" } as const;
+
+/** What the lanes of one timeline share. */
+interface Frame {
+  id: string;
+  execution: Execution;
+  /** Where whatever is still open ends. */
+  end: number;
+  scale: TimeScale;
+  open: ReadonlySet<string>;
+}
+
+/** An execution's invocations, its operations in the order of their nesting, and `calls` as points. */
+export function timeline(given: Omit<Frame, "scale">, calls: Row[]): Timeline {
+  const { execution, end } = given;
+  const operations = nest(execution.operations);
+  const shown = worthShowing(operations);
+  const invocations = execution.invocations.slice(-MAX_INVOCATIONS);
+  const spans = [execution, ...invocations, ...shown];
+  const scale = timeScale(spans.flatMap(({ startedAt, endedAt = end }) => [startedAt, endedAt]));
+  const frame = { ...given, scale };
+  const lanes = [invocationLane(invocations, frame), ...shown.map((operation) => operationLane(operation, frame))];
+  if (calls.length > 0) lanes.push(callLane(calls, frame));
+  return { ticks: scale.ticks, folds: scale.folds, lanes, omitted: operations.length - shown.length };
+}
+
+type Nested = ExecutionOperation & { depth: number };
+
+function nest(operations: ExecutionOperation[]): Nested[] {
+  const children = new Map<string | undefined, ExecutionOperation[]>();
+  for (const operation of operations) {
+    if (!children.get(operation.parentId)?.push(operation)) children.set(operation.parentId, [operation]);
+  }
+  const below = (id: string | undefined, depth: number): Nested[] =>
+    (children.get(id) ?? []).flatMap((operation) => [{ ...operation, depth }, ...below(operation.id, depth + 1)]);
+  return below(undefined, 0);
+}
+
+/** When there are too many, those that succeeded go first, and the deepest of them before their parents. */
+function worthShowing(operations: Nested[]): Nested[] {
+  const succeeded = ({ status }: Nested): number => Number(status === "SUCCEEDED");
+  const ranked = operations.toSorted((a, b) => succeeded(a) - succeeded(b) || a.depth - b.depth);
+  const kept = new Set(ranked.slice(0, MAX_LANES));
+  return operations.filter((operation) => kept.has(operation));
+}
+
+function invocationLane(invocations: ExecutionInvocation[], { id, execution, end, scale, open }: Frame): Lane {
+  const crashed = invocations.findLast(({ status }) => status === "CRASHED");
+  const took = ({ startedAt, endedAt = end }: ExecutionInvocation): number => endedAt - startedAt;
+  const list = invocations.map((invocation) => {
+    const { requestId, status, startedAt, error } = invocation;
+    const when = `at ${formatDuration(startedAt - execution.startedAt)}, took ${formatDuration(took(invocation))}`;
+    return [statusWord(status), label([when, requestId, causeOf(error)].filter(Boolean).join(" · "))];
+  }) satisfies [string, string][];
+  return {
+    id: `${id}/invocations`,
+    tone: crashed ? "bad" : "plain",
+    status: "",
+    title: "Invocations",
+    subtitle: `${invocations.length < execution.invocations.length ? "the last " : ""}${invocations.length}`,
+    measure: formatDuration(invocations.reduce((sum, invocation) => sum + took(invocation), 0)),
+    cause: causeOf(crashed?.error),
+    depth: 0,
+    bars: invocations.map(({ status, startedAt, endedAt = end }) => ({
+      from: scale.place(startedAt),
+      to: scale.place(endedAt),
+      shape: "work",
+      tone: status === "SUCCEEDED" ? "plain" : STATUS_TONES[status],
+    })),
+    heartbeats: [],
+    detail: open.has(`${id}/invocations`) ? { facts: list } : undefined,
+  };
+}
+
+function operationLane(operation: Nested, frame: Frame): Lane {
+  const { name, type, subType, status, startedAt, endedAt, dueAt, attempts = 0, heartbeats = [], error } = operation;
+  const { execution, scale, open } = frame;
+  const id = `${frame.id}/${operation.id}`;
+  const abandoned = endedAt === undefined && execution.endedAt !== undefined;
+  const tone = abandoned ? "plain" : STATUS_TONES[status];
+  const end = endedAt ?? frame.end;
+  const span = { from: scale.place(startedAt), to: scale.place(end), tone };
+  const retried = attempts > 1 || status === "PENDING" || status === "READY";
+  const word = abandoned ? "Left open" : statusWord(status);
+  return {
+    id,
+    tone,
+    status: word,
+    title: label(name ?? subType ?? statusWord(type)),
+    subtitle: [
+      type.toLowerCase(),
+      retried && plural(attempts, "attempt"),
+      heartbeats.length > 0 && plural(heartbeats.length, "heartbeat"),
+      abandoned && "left open",
+    ].filter(Boolean).join(" · "),
+    measure: formatDuration(end - startedAt),
+    // A context only passes on the error of what it holds, or gives it to the execution's own line.
+    cause: type === "CONTEXT" && error?.message === execution.error?.message ? undefined : causeOf(error),
+    depth: operation.depth,
+    bars: retried
+      ? [{ ...span, shape: "idle" }, ...awake(startedAt, end, tone, frame)]
+      : [{ ...span, shape: SHAPES[type] }],
+    heartbeats: heartbeats.map(scale.place),
+    detail: !open.has(id) ? undefined : {
+      texts: outcome(operation),
+      facts: facts({
+        Status: word,
+        Kind: subType ?? statusWord(type),
+        Started: `at ${formatDuration(startedAt - execution.startedAt)}`,
+        Due: dueAt && endedAt === undefined ? `in ${formatDuration(dueAt - end)}` : undefined,
+        "Last heartbeat": heartbeats.length > 0
+          ? `${formatDuration(end - heartbeats.at(-1)!)} before the bar's end`
+          : undefined,
+        "Callback ID": operation.callbackId,
+      }),
+    },
+  };
+}
+
+/** The times of single attempts are not kept, but a step can only run while its function is invoked. */
+function awake(start: number, end: number, tone: Tone, { execution, scale }: Frame): Lane["bars"] {
+  const during = execution.invocations.filter(({ startedAt, endedAt = end }) => startedAt <= end && endedAt >= start);
+  return during.slice(-MAX_INVOCATIONS).map(({ startedAt, endedAt = end }) => ({
+    from: scale.place(Math.max(start, startedAt)),
+    to: scale.place(Math.min(end, endedAt)),
+    shape: "work",
+    tone,
+  }));
+}
+
+function callLane(calls: Row[], { id, execution, scale, open }: Frame): Lane {
+  const list = calls.map(({ at, title, subtitle, status }): [string, string] => [
+    `at ${formatDuration(at - execution.startedAt)}`,
+    `${title} · ${subtitle} · ${status}`,
+  ]);
+  const problem = calls.findLast(isProblem);
+  return {
+    id: `${id}/calls`,
+    tone: problem?.tone ?? "plain",
+    status: "",
+    title: "Model calls",
+    subtitle: String(calls.length),
+    measure: "",
+    cause: problem?.cause,
+    depth: 0,
+    bars: calls.map(({ at, tone }) => ({ from: scale.place(at), to: scale.place(at), shape: "point", tone })),
+    heartbeats: [],
+    detail: open.has(`${id}/calls`) ? { facts: list } : undefined,
+  };
+}

@@ -1,0 +1,55 @@
+import type { Detail, Item, Row } from "../_snapshot.ts";
+import { type Child, h, type View } from "./_render.ts";
+import { timelineView } from "./_timeline_view.ts";
+import type { Ui } from "./_ui.ts";
+
+export function rowView(ui: Ui, row: Row): View {
+  return itemView(ui, "li.row", row, [
+    h("span.status", row.status),
+    nameView(row),
+    h("span.measure", row.measure),
+    h("time", clockTime(row.at).slice(0, 8), { title: new Date(row.at).toISOString() }),
+  ]);
+}
+
+/** A line that opens, with its cause in sight either way. */
+export function itemView(ui: Ui, selector: string, { id, tone, cause, detail }: Item, line: Child[]): View {
+  const open = ui.open.has(id);
+  return h(selector, [
+    h("button.line", line, { "aria-expanded": `${open}`, onclick: () => ui.toggle(id) }),
+    cause && h("p.cause", cause),
+    open && h("div.detail", detail ? detailView(ui, detail) : [h("p.muted", "The details were not loaded in time.")]),
+  ], { key: id, "data-tone": tone });
+}
+
+export function nameView({ title, subtitle }: Item): View {
+  return h("span.name", [title && h("b", title), h("span.muted", subtitle)], { title: `${title} ${subtitle}`.trim() });
+}
+
+export function detailView(ui: Ui, { timeline, facts = [], texts = [], log }: Detail): Child[] {
+  return [
+    timeline && timelineView(ui, timeline),
+    facts.length > 0 &&
+    h("dl", facts.map(([label, value]) => h("div", [h("dt", label), h("dd", value)], { key: label }))),
+    ...texts.map(({ label, text }) => h("div", [h("h3", label), h("pre", text, { tabindex: "0" })], { key: label })),
+    log && log.lines.length > 0 && logView(log),
+  ];
+}
+
+export function logView({ lines, omitted }: NonNullable<Detail["log"]>): View {
+  const views = lines.map(({ at, tone, source, message, fields }) =>
+    h("li", [
+      h("time", clockTime(at)),
+      h("span.source", source),
+      h("span.message", [h("span", message), fields && h("span.muted", ` ${fields}`)]),
+    ], { key: `${at} ${message}`, "data-tone": tone })
+  );
+  const earlier = omitted > 0 && h("li.muted", `${omitted} earlier lines are left out`);
+  return h("div.log", [h("ol", [earlier, ...views])], { tabindex: "0", role: "group", "aria-label": "Log lines" });
+}
+
+/** The local time of day, to the millisecond. */
+export function clockTime(at: number): string {
+  const date = new Date(at);
+  return `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, "0")}`;
+}
