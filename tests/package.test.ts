@@ -18,6 +18,7 @@ const MAY_IMPORT = {
   resolver: ["commons", "tool"],
   swaig: ["commons", "tool"],
   emulator: ["commons"],
+  bundler: ["commons"],
 };
 
 /** Each source file of a module, without its comments. */

@@ -1,0 +1,56 @@
+import { spawnSync } from "node:child_process";
+import { dirname } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+import { messageOf } from "../commons/_message_of.ts";
+
+/** AgentCore's limit for an unzipped package is above the longest string. */
+const MAX_OUTPUT_BYTES = 500_000_000;
+
+/** What bundled CommonJS expects to find. */
+const COMMONJS = `import { createRequire as __createRequire } from "node:module";
+const require = __createRequire(import.meta.url);`;
+
+/** One ES module for Node that holds the module at `url`, with its imports resolved as this runtime would. */
+export async function bundle(url: string): Promise<string> {
+  const entry = url.startsWith("file:") ? fileURLToPath(url) : url;
+  // A bundle names its sources from this folder, so the caller's working directory does not change it.
+  const folder = entry === url ? process.cwd() : dirname(entry);
+  try {
+    return await (process.versions.deno ? withDeno : withEsbuild)(entry, folder);
+  } catch (cause) {
+    throw new Error(`Cannot bundle "${entry}": ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Only Deno knows a deno.json's imports, and `jsr:`, `npm:` and `https:`. */
+function withDeno(entry: string, cwd: string): string {
+  const args = ["bundle", "--quiet", "--keep-names", "--allow-import", entry];
+  const options = { cwd, encoding: "utf8", maxBuffer: MAX_OUTPUT_BYTES } as const;
+  const { status, stdout, stderr, error } = spawnSync(process.execPath, args, options);
+  if (status !== 0) throw error ?? new Error(stderr.trim());
+  return stdout;
+}
+
+async function withEsbuild(entry: string, absWorkingDir: string): Promise<string> {
+  const { build } = await import("esbuild").catch((cause) => {
+    if (cause.code !== "ERR_MODULE_NOT_FOUND") throw cause;
+    throw new Error(
+      'esbuild is not installed. Add it with "npm install --save-dev esbuild" or "bun add --dev esbuild"',
+    );
+  });
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    absWorkingDir,
+    bundle: true,
+    write: false,
+    format: "esm",
+    platform: "node",
+    target: "node22",
+    // A job's error type is often the name of a class.
+    keepNames: true,
+    banner: { js: COMMONJS },
+    logLevel: "silent",
+  });
+  return outputFiles[0]!.text;
+}

@@ -1,0 +1,28 @@
+import { pathToFileURL } from "node:url";
+import type {} from "../worker/_thread.ts";
+import type {} from "../worker/main.ts";
+import { bundle } from "./_bundle.ts";
+
+/** The text of each file in a zip, by name. */
+export type Files = Record<string, string>;
+
+/** What AgentCore Runtime needs to serve the handler module at `path`. */
+export async function agentFiles(path: string, onMainThread = false): Promise<Files> {
+  const worker = import.meta.resolve("../worker/main.ts");
+  const thread = import.meta.resolve("../worker/_thread.ts");
+  return {
+    "package.json": '{ "type": "module" }\n',
+    "main.js": [
+      `process.argv.push(${onMainThread ? '"--main-thread", ' : ""}new URL("agent.js", import.meta.url).href);`,
+      'await import("./worker.js");\n',
+    ].join("\n"),
+    "agent.js": await bundle(pathToFileURL(path).href),
+    "worker.js": await bundle(worker),
+    "_thread.js": await bundle(thread),
+  };
+}
+
+/** What Lambda needs to run the function at `path`. */
+export async function functionFiles(path: string): Promise<Files> {
+  return { "index.mjs": await bundle(pathToFileURL(path).href) };
+}
