@@ -93,7 +93,7 @@ const PLAN = fc.record({
 export async function chaos(
   { jobs, seed, lanes, record }: { jobs: number; seed: number; lanes: number; record: string },
 ) {
-  const plans = await fc.sample(PLAN, { seed, numRuns: jobs });
+  const plans = await fc.sample(fc.noBias(PLAN), { seed, numRuns: jobs });
   Object.keys(PASSING).slice(0, jobs).forEach((fault, index) => {
     plans[index] = { fate: Object.keys(FATES)[index] ?? "succeeds", faults: [fault as keyof typeof PASSING] };
   });
