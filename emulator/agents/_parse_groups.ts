@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import * as v from "valibot";
 import { isRecord } from "../../commons/_is_record.ts";
 import { check, fields, InputError } from "../core/_check.ts";
@@ -65,6 +66,7 @@ function parseGroup(value: unknown, root: string): Group {
   if (functionSchema !== undefined && apiSchema !== undefined) {
     throw new InputError(`${root}: must not have both a functionSchema and an apiSchema`);
   }
+  if ("module" in executor) assertExists(String(executor.module), `${root}.module`);
   let operations: Operation[] | undefined;
   if (functionSchema !== undefined) operations = readFunctionSchema(functionSchema, `${root}.functionSchema`);
   if (apiSchema !== undefined) operations = readApiSchema(apiSchema, `${root}.apiSchema`);
@@ -74,6 +76,13 @@ function parseGroup(value: unknown, root: string): Group {
     operations: operations && byName(operations, root),
     executor: "returnControl" in executor ? undefined : executor,
   };
+}
+
+/** A wrong path shows at start-up, and not as a failed tool. */
+function assertExists(module: string, root: string): void {
+  if (/^https?:/.test(module)) return;
+  if (statSync(module.startsWith("file:") ? new URL(module) : module, { throwIfNoEntry: false })?.isFile()) return;
+  throw new InputError(`${root}: there is no file "${module}"`);
 }
 
 function byName<T extends { name: string }>(items: readonly T[], root: string): Map<string, T> {

@@ -46,6 +46,9 @@ export function readFunctionSchema(schema: unknown, root: string): Operation[] {
 /** The tools of an `apiSchema`, which errors call `root`. */
 export function readApiSchema(schema: unknown, root: string): Operation[] {
   const document = isRecord(schema) && "payload" in schema ? parsePayload(schema.payload, root) : schema;
+  if (!isRecord(document) || !isRecord(document.paths)) {
+    throw new InputError(`${root}: must be an OpenAPI document with paths, or have its JSON as payload`);
+  }
   const orReference = <T>(target: v.GenericSchema<unknown, T>): v.GenericSchema<unknown, T> =>
     v.pipe(v.unknown(), v.transform((value) => follow(value, document, root)), target);
 
@@ -88,7 +91,8 @@ export function readApiSchema(schema: unknown, root: string): Operation[] {
 
 function parsePayload(payload: unknown, root: string): unknown {
   try {
-    return JSON.parse(payload as string);
+    // A file that was read as text keeps its byte order mark.
+    return JSON.parse(String(payload).trimStart());
   } catch {
     throw new InputError(`${root}.payload: must be JSON text; parse YAML yourself, and give the document`);
   }

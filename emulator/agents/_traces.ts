@@ -10,7 +10,14 @@ import type { AgentRequest } from "./_read_request.ts";
 
 /** Tracing libraries choose their parser by this name, and the prompts and answers here have Claude's shape. */
 const FOUNDATION_MODEL = "anthropic.claude-3-5-sonnet-20240620-v1:0";
-const INFERENCE = { maximumLength: 2048, stopSequences: ["</answer>"], temperature: 0, topK: 250, topP: 1 };
+const INFERENCE = {
+  __type: "com.amazon.bedrock.agent.common.types#InferenceConfiguration",
+  maximumLength: 2048,
+  stopSequences: ["</answer>"],
+  temperature: 0,
+  topK: 250,
+  topP: 1,
+};
 const BLOCKED = { contentPolicy: { filters: [{ action: "BLOCKED", confidence: "HIGH", type: "PROMPT_ATTACK" }] } };
 
 /** Each step's trace repeats the whole prompt, so a long text in it is cut. */
@@ -55,10 +62,13 @@ export class Traces {
 
     const { inputTokens, outputTokens } = answer.usage;
     const raw = {
+      id: `msg_bdrk_${answer.id}`,
+      type: "message",
       model: FOUNDATION_MODEL,
       role: "assistant",
       content: content.map(toClaudeBlock),
       stop_reason: answer.stopReason,
+      stop_sequence: null,
       usage: { input_tokens: inputTokens, output_tokens: outputTokens },
     };
     this.#orchestration("modelInvocationOutput", {

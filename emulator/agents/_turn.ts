@@ -5,6 +5,7 @@ import type { Exchange } from "../core/_exchange.ts";
 import { ServiceError } from "../core/_service_error.ts";
 import type { Answer } from "../models/_answer.ts";
 import { type BlockOf, lastUserIndex, type Message, newCall, ofType, textMessage } from "../models/_call.ts";
+import { errorOf } from "../models/_faults.ts";
 import type { Models } from "../models/_service.ts";
 import { type Action, declaredTools, labelOf, toAction } from "./_action.ts";
 import type { Conversation } from "./_conversations.ts";
@@ -67,6 +68,9 @@ export class Turn {
       if (uses.length === 0) {
         return { after: { messages, sessionAttributes: this.#sessionAttributes }, outcome: answer };
       }
+      // Tool calls stream no text, so a fault that would break their stream fails the turn.
+      const broken = answer.fault && errorOf(answer.fault, false);
+      if (broken) throw broken;
       if (messages.length - lastUserIndex(messages) > 2 * MAX_ROUNDS) {
         throw dependencyFailed(`Cannot finish the turn: the script still calls tools after ${MAX_ROUNDS} rounds`);
       }
