@@ -8,6 +8,7 @@ const OPTIONS = {
   "agent": { type: "string", multiple: true },
   "agent-command": { type: "string" },
   "agent-url": { type: "string", multiple: true },
+  "action-group": { type: "string", multiple: true },
   "scripts": { type: "string" },
   "watch": { type: "boolean" },
   "strict": { type: "boolean" },

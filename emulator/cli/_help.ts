@@ -11,6 +11,9 @@ Agents (NAME is the runtime's name in the ARN, and lets a flag repeat; an unname
   --agent-command CMD          A command that serves /ping and /invocations on the port in PORT
   --agent-url [NAME=]URL       An agent that is already running
 
+Bedrock Agents (NAME is the action group's, "tools" by default, and lets the flag repeat):
+  --action-group [NAME=]FILE   A module that exports a Lambda "handler", or a .json file with the group's fields
+
 Models:
   --scripts FILE               What the models say: JSON, or a module that exports the scripts
   --watch                      Reload that file when it changes

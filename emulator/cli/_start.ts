@@ -1,11 +1,14 @@
 import process from "node:process";
+import { isRecord } from "../../commons/_is_record.ts";
 import { messageOf } from "../../commons/_message_of.ts";
 import type { Agent } from "../agentcore/mod.ts";
+import type { ActionGroup } from "../agents/mod.ts";
 import { DEFAULT_NAMESPACE } from "../core/_namespace_name.ts";
 import type { LogEntry } from "../core/log_entry.ts";
 import { createServer, type EmulatorServer, type ServerOptions } from "../create_server.ts";
 import type { Settings } from "../settings.ts";
 import { type Flags, oneOf, wholeNumber } from "./_flags.ts";
+import { readJson } from "./_read_json.ts";
 import { loadScripts, watchScripts } from "./_scripts_file.ts";
 
 /** What differs between the commands. */
@@ -28,6 +31,7 @@ export async function start(flags: Flags, { defaultPort, pretty }: Start): Promi
     seed: wholeNumber("seed", flags.seed ?? (process.env.MOCKINGBIRD_SEED || "0"), Number.MAX_SAFE_INTEGER),
     adminKey: flags["admin-key"] ?? process.env.MOCKINGBIRD_ADMIN_KEY,
     agents: agentsOf(flags),
+    actionGroups: await Promise.all((flags["action-group"] ?? []).map(named).map(actionGroupOf)),
     settings: settingsOf(flags),
     onLog: format === "off" ? undefined : onLog,
     scripts: flags.scripts === undefined ? undefined : await loadScripts(flags.scripts),
@@ -56,6 +60,17 @@ function agentsOf(flags: Flags): Agent[] {
     // A command has no NAME= form, since the shell gives that a meaning of its own.
     ...(flags["agent-command"] === undefined ? [] : [{ command: flags["agent-command"] }]),
   ];
+}
+
+/** The server checks the fields. */
+async function actionGroupOf([name, file]: ReturnType<typeof named>): Promise<ActionGroup> {
+  try {
+    const fields = /\.json$/i.test(file) ? await readJson(file) : { module: file };
+    if (!isRecord(fields)) throw new Error("it must hold one object");
+    return { name: "tools", ...fields, ...name } as ActionGroup;
+  } catch (cause) {
+    throw new Error(`Cannot load an action group from "${file}": ${messageOf(cause)}`, { cause });
+  }
 }
 
 function named(text: string): [{ name?: string }, string] {

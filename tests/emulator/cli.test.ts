@@ -140,6 +140,21 @@ test("bedrock-emulator serve prints the variables, takes its flags, and exits 0 
   assert.deepEqual(output.stderr.trim().split("\n").map((line) => JSON.parse(line).source), ["model", "request"]);
 });
 
+test("bedrock-emulator serve --action-group takes a module, or a group's fields", async (t) => {
+  const toolUse = [{ name: "shop__find_order", input: { orderId: "A-1042" } }, { name: "locate" }];
+  const scripts = file(t, "s.json", JSON.stringify([{ id: "a", turns: [{ toolUse }] }]));
+  const fields = { name: "phone", returnControl: true, functionSchema: { functions: [{ name: "locate" }] } };
+  const group = file(t, "phone.json", `\ufeff${JSON.stringify(fields)}\r\n`);
+  const groups = ["--action-group", "shop=examples/tools_lambda.ts", "--action-group", group];
+  const { url, signal, ended } = await serve(t, ["--scripts", scripts, ...groups]);
+
+  const body = JSON.stringify({ inputText: "Hi", enableTrace: true });
+  const response = await fetch(`${url}/agents/A/agentAliases/B/sessions/one/text`, { method: "POST", body });
+  assert.match(await response.text(), /Blue mug[^]*returnControl[^]*"actionGroup":"phone","function":"locate"/);
+  signal("SIGTERM");
+  assert.equal((await ended).code, 0);
+});
+
 for (const [name, wrap] of [["scripts.json", ""], ["scripts.mjs", "export default "]] as const) {
   test(`bedrock-emulator serve --watch reloads ${name}, and keeps the last good one`, async (t) => {
     const path = file(t, name, wrap + says("one"));
@@ -171,6 +186,8 @@ test("bedrock-emulator names each mistake, and exits 2 for one in the command li
     [["run", "f.ts", "--input", "{a:1}"], 1, /Cannot read --input: it is not JSON/],
     [["run", "missing.ts"], 1, /missing\.ts": there is no such file/],
     [["serve", "--agent", "missing.ts"], 1, /no file ".*missing\.ts"/],
+    [["serve", "--action-group", "missing.ts"], 1, /actionGroups\[0\]\.module: there is no file "missing\.ts"/],
+    [["serve", "--action-group", file(t, "g.json", "[]")], 1, /g\.json": it must hold one object/],
     [["serve", "--port", String((await startEmulator(t)).port)], 1, /it is in use/],
     [scripts('[{"id":"a","turns":[{"txt":""}]}]'), 1, /s\.json": scripts\[0\]\.turns\[0\]\.txt: unknown turn field/],
     [scripts(Buffer.from(says("café"), "latin1")), 1, /s\.json": it is not UTF-8 text/],
