@@ -34,14 +34,16 @@ async function open(t: TestContext, options: ServerOptions) {
   async function* body(): AsyncGenerator<Json> {
     yield* input;
   }
-  const response = await client.send(new InvokeModelWithBidirectionalStreamCommand({ modelId: SONIC, body: body() }));
-  const output = response.body![Symbol.asyncIterator]();
+  // The client's `send` resolves only with the first event, so it cannot be awaited before a turn is sent.
+  async function* receive(): AsyncGenerator<Json> {
+    const response = await client.send(new InvokeModelWithBidirectionalStreamCommand({ modelId: SONIC, body: body() }));
+    for await (const { chunk } of response.body!) yield JSON.parse(Buffer.from(chunk!.bytes!).toString()).event;
+  }
+  const output = receive();
   t.after(() => void input.end());
   async function readTo(name: string): Promise<Json[]> {
-    const events = [];
-    do events.push(JSON.parse(Buffer.from((await output.next()).value.chunk.bytes).toString()).event); while (
-      !events.at(-1)[name]
-    );
+    const events: Json[] = [];
+    while (!events.at(-1)?.[name]) events.push((await output.next()).value ?? assert.fail(`No ${name} came`));
     return events;
   }
   return { server, send, readTo };
