@@ -5,6 +5,7 @@ import type { Detail, Item, Tone } from "./_snapshot.ts";
 
 const MAX_LABEL = 200;
 const MAX_SENTENCE = 1000;
+const MAX_STACK = 4000;
 const MAX_TEXT = 20_000;
 const MAX_LINES = 300;
 
@@ -58,7 +59,7 @@ export function outcome({ result, error }: { result?: unknown; error?: Execution
 export function lines(entries: LogEntry[]): NonNullable<Detail["log"]> {
   return {
     omitted: Math.max(0, entries.length - MAX_LINES),
-    lines: entries.slice(-MAX_LINES).map(({ at, level, source, message, details = {} }) => ({
+    lines: entries.slice(-MAX_LINES).map(({ at, level, source, message, details: { stack, ...details } = {} }) => ({
       at,
       tone: LEVEL_TONES[level],
       source,
@@ -67,6 +68,7 @@ export function lines(entries: LogEntry[]): NonNullable<Detail["log"]> {
         Object.entries(details).filter(([name]) => !UNSHOWN.has(name))
           .map(([name, value]) => `${name}=${toText(value)}`).join(" "),
       ),
+      stack: stack ? clip(toText(stack), MAX_STACK) : undefined,
     })),
   };
 }

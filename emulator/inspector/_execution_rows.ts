@@ -1,4 +1,5 @@
-import { formatDuration } from "../lambda/_format.ts";
+import type { LogEntry } from "../core/log_entry.ts";
+import { formatCause, formatDuration } from "../lambda/_format.ts";
 import type { Execution } from "../lambda/mod.ts";
 import { causeOf, label, lines, outcome, plural, statusWord } from "./_describe.ts";
 import type { Row } from "./_snapshot.ts";
@@ -33,13 +34,18 @@ export function executionRows({ namespace, now, open }: Source, calls: Omit<Row,
       detail: () => ({
         timeline: timeline({ id, execution, end, open }, callsOf(execution)),
         texts: outcome(execution),
-        // The timeline tells the rest of the emulator's own lines.
-        log: lines(
-          namespace.logs().filter(({ level, source, details }) =>
-            details?.executionArn === arn && (source === "function" || level === "warn")
-          ),
-        ),
+        log: lines(untold(execution, namespace.logs())),
       }),
     };
   });
+}
+
+/** The lines that add to a timeline: the function's own output, and the errors of attempts that were tried again. */
+function untold({ arn, operations }: Execution, log: LogEntry[]): LogEntry[] {
+  const errors = operations.flatMap(({ error }) => error ?? []);
+  const told = [...new Set(errors.map(({ type, message }) => formatCause({ ErrorType: type, ErrorMessage: message })))];
+  return log.filter(({ level, source, message, details }) =>
+    details?.executionArn === arn &&
+    (source === "function" || (level === "warn" && !told.some((cause) => message.endsWith(cause))))
+  );
 }

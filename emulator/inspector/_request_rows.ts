@@ -29,7 +29,12 @@ function hasFailed({ status }: JournalEntry): boolean {
 
 function requestRow(id: string, entry: JournalEntry): Draft {
   const { operationId, method, path, status, durationMs, at, error, miss, faultId, delayMs, ids, request } = entry;
-  const cause = [error, miss && !error?.includes(miss) && miss, faultId && `Fault rule "${faultId}" fired`];
+  const cause = [
+    error,
+    ids?.exception && `The stream ended with ${ids.exception}`,
+    miss && !error?.includes(miss) && miss,
+    faultId && `Fault rule "${faultId}" fired`,
+  ];
   return {
     id,
     at: Date.parse(at),
@@ -47,7 +52,7 @@ function requestRow(id: string, entry: JournalEntry): Draft {
 }
 
 function callRow(id: string, entry: JournalEntry, hasScripts: boolean): Draft {
-  const { operationId = "", miss, faultId, ids: { script, modelId = "", stopReason } = {} } = entry;
+  const { operationId = "", miss, faultId, ids: { script, modelId = "", stopReason, exception } = {} } = entry;
   const row = requestRow(id, entry);
   const scripted = script !== undefined && !script.startsWith(UNSCRIPTED);
   const about = {
@@ -55,6 +60,7 @@ function callRow(id: string, entry: JournalEntry, hasScripts: boolean): Draft {
     subtitle: label([stopReason, scripted && operationId, modelId].filter(Boolean).join(" · ")),
   };
   if (hasFailed(entry)) return { ...row, ...about };
+  if (exception) return { ...row, ...about, status: "Broke off" };
   // Without any script, a default answer is what its user asked for.
   const warns = faultId !== undefined || (miss !== undefined && hasScripts);
   const status = scripted ? "Scripted" : script ? "Unscripted" : "Answered";

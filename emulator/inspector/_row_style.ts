@@ -30,6 +30,7 @@ pre, .log {
 /* A reversed column starts at its end, and stays there as lines come. */
 .log { display: flex; flex-direction: column-reverse; }
 .log li[data-tone] { display: grid; grid-template-columns: 12ch 9ch 1fr; column-gap: 1.5ch; }
+summary { width: fit-content; cursor: pointer; }
 .source { color: var(--muted); }
 .log :is([data-tone=warn], [data-tone=bad]) .message { color: var(--tone); }
 
@@ -64,7 +65,8 @@ pre, .log {
   .row > .line time, .source, .tick:nth-child(even) { display: none; }
   .row > .detail, .row > .cause { padding-left: 14px; }
   .timeline { --columns: 40% 1fr 52px; }
-  .log li[data-tone] { grid-template-columns: 12ch 1fr; }
+  .log li[data-tone] { display: block; }
+  .log li + li { margin-top: 4px; }
 }
 @media (forced-colors: active) { .bar, .heartbeat, .status::before { forced-color-adjust: none; } }
 `;

@@ -36,19 +36,27 @@ export function sessionRows({ namespace, now }: Source): Draft[] {
       (life === 0 || at >= startedAt) && at <= (lives[life + 1]?.startedAt ?? Infinity)
     );
     const ending = log.findLast(({ source, details }) => source === "session" && details?.reason === endReason);
+    const wentWrong = isProblem({ tone });
+    const error = log.findLast(({ level }) => level === "error");
+    const cause = wentWrong ? ending?.message : error && errorLine(error);
     return {
       id: `${runtimeSessionId.slice(0, 24)}${runtimeSessionId.slice(24).slice(-24)}/${startedAt}/${life}`,
       at: startedAt,
-      tone,
+      tone: error && !wentWrong ? "warn" : tone,
       status,
       title: label(agent),
       subtitle: label(runtimeSessionId),
       measure: formatDuration(endedAt - startedAt),
-      cause: ending && isProblem({ tone }) ? sentence(ending.message) : undefined,
+      cause: cause && sentence(cause),
       detail: () => ({
         facts: facts({ "Session ID": runtimeSessionId, Endpoint: qualifier, Invocations: invocations, Process: pid }),
         log: lines(log),
       }),
     };
   });
+}
+
+/** The worker names an error in fields of its line. */
+function errorLine({ message, details }: LogEntry): string {
+  return [message, details?.errorType, details?.errorMessage].filter((part) => typeof part === "string").join(": ");
 }

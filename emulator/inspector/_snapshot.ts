@@ -62,6 +62,7 @@ export interface Line {
   source: string;
   message: string;
   fields: string;
+  stack?: string | undefined;
 }
 
 /** Places are percentages of the timeline's width. */

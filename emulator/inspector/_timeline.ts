@@ -111,7 +111,7 @@ function operationLane(operation: Nested, frame: Frame): Lane {
     status: word,
     title: label(name ?? subType ?? statusWord(type)),
     subtitle: [
-      type.toLowerCase(),
+      (name ?? subType ?? type).toUpperCase() !== type && type.toLowerCase(),
       retried && plural(attempts, "attempt"),
       heartbeats.length > 0 && plural(heartbeats.length, "heartbeat"),
       abandoned && "left open",
@@ -164,7 +164,7 @@ function callLane(calls: Row[], { id, execution, scale, open }: Frame): Lane {
     title: "Model calls",
     subtitle: String(calls.length),
     measure: "",
-    cause: problem?.cause,
+    cause: problem?.cause && execution.error?.message.endsWith(problem.cause) ? undefined : problem?.cause,
     depth: 0,
     bars: calls.map(({ at, tone }) => ({ from: scale.place(at), to: scale.place(at), shape: "point", tone })),
     heartbeats: [],

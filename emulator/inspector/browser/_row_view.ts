@@ -32,16 +32,20 @@ export function detailView(ui: Ui, { timeline, facts = [], texts = [], log }: De
     facts.length > 0 &&
     h("dl", facts.map(([label, value]) => h("div", [h("dt", label), h("dd", value)], { key: label }))),
     ...texts.map(({ label, text }) => h("div", [h("h3", label), h("pre", text, { tabindex: "0" })], { key: label })),
-    log && log.lines.length > 0 && logView(log),
+    log && log.lines.length > 0 && h("div", [timeline && h("h3", "Log"), logView(log)]),
   ];
 }
 
 export function logView({ lines, omitted }: NonNullable<Detail["log"]>): View {
-  const views = lines.map(({ at, tone, source, message, fields }) =>
+  const views = lines.map(({ at, tone, source, message, fields, stack }) =>
     h("li", [
       h("time", clockTime(at)),
       h("span.source", source),
-      h("span.message", [h("span", message), fields && h("span.muted", ` ${fields}`)]),
+      h("div.message", [
+        h("span", message),
+        fields && h("span.muted", ` ${fields}`),
+        stack && h("details.muted", [h("summary", "Stack"), h("p", stack)]),
+      ]),
     ], { key: `${at} ${message}`, "data-tone": tone })
   );
   const earlier = omitted > 0 && h("li.muted", `${omitted} earlier lines are left out`);
