@@ -32,7 +32,7 @@ export interface TurnContext {
 
 /** One request's share of a turn: model and tools alternate until there is an answer, or the caller is needed. */
 export class Turn {
-  /** Whether the request has had an effect, after which a client must not retry it. */
+  /** Whether the request has had an effect. From then on an error goes into the stream, and not into the status. */
   underWay = false;
   readonly #context: TurnContext;
   readonly #before: Conversation;
