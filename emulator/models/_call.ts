@@ -94,6 +94,16 @@ export function hasCachePoint(call: Call): boolean {
     anyMessageHolds(call, "cachePoint");
 }
 
+/** A call's lists of blocks, in the order in which a prompt is cached. */
+export function blockLists({ toolBlocks = [], system, messages }: Call): Block[][] {
+  return [toolBlocks, system, ...messages.map(({ content }) => content)];
+}
+
+/** How long a call keeps what it writes to the cache, going by its last cache point. */
+export function cacheTtl(call: Call): string {
+  return ofType(blockLists(call).flat(), "cachePoint").at(-1)?.ttl ?? "5m";
+}
+
 /** The text and JSON blocks, joined by newlines. */
 export function textOf(blocks: readonly Block[]): string {
   const texts: string[] = [];

@@ -1,5 +1,6 @@
 import { type Answer, type AnswerBlock, answerText } from "./_answer.ts";
 import { type Call, hasCachePoint, ofType, structureOf } from "./_call.ts";
+import { parseModelId } from "./_model_id.ts";
 import { cut } from "./_text.ts";
 import { CHARS_PER_TOKEN, inputTokens, tokensIn } from "./_tokens.ts";
 import type { ModelSettings } from "./model_settings.ts";
@@ -96,8 +97,15 @@ function usageOf(call: Call, blocks: readonly AnswerBlock[], scripted: Partial<M
     outputTokens: output,
     totalTokens: scripted.totalTokens ?? input + output + (read ?? 0) + (written ?? 0),
   };
-  if (read === undefined && written === undefined && !hasCachePoint(call)) return usage;
+  if (read === undefined && written === undefined && !reportsCache(call)) return usage;
   return { ...usage, cacheReadInputTokens: read ?? 0, cacheWriteInputTokens: written ?? 0 };
+}
+
+/** Nova's own body has cache counts even without a cache point. So has a later Claude, outside ConverseStream. */
+function reportsCache(call: Call): boolean {
+  const { format, operation, modelId } = call;
+  if (format === "nova" || hasCachePoint(call)) return true;
+  return (format === "claude" || operation === "Converse") && parseModelId(modelId).claude >= 3.7;
 }
 
 function charsOf(block: AnswerBlock): number {

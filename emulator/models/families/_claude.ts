@@ -1,6 +1,7 @@
 import { type Answer, type AnswerBlock, deltasOf, REASONING_SIGNATURE } from "../_answer.ts";
-import type { Call } from "../_call.ts";
+import { cacheTtl, type Call } from "../_call.ts";
 import { parseModelId } from "../_model_id.ts";
+import { tokensIn } from "../_tokens.ts";
 import { decodeClaude } from "./_decode_claude.ts";
 import { type Chunk, type Family, stopWord, type StopWords } from "./_family.ts";
 
@@ -12,6 +13,9 @@ const STOPS: StopWords = {
   guardrail_intervened: "refusal",
   content_filtered: "refusal",
 };
+
+/** The earliest version whose messages are known to hold `stop_details` and a breakdown of their usage. */
+const DETAILED_FROM = 4.8;
 
 type Spoken = Exclude<AnswerBlock, { type: "toolResult" }>;
 
@@ -37,21 +41,37 @@ function spoken({ blocks }: Answer): Spoken[] {
 }
 
 /** The message before it has any content. */
-function envelope({ id, usage }: Answer, { modelId }: Call, outputTokens: number): object {
+function envelope(answer: Answer, call: Call, outputTokens: number): object {
+  const { id, usage } = answer;
+  const { name, claude } = parseModelId(call.modelId);
+  const detailed = claude >= DETAILED_FROM;
   return {
     id: `msg_bdrk_${id}`,
     type: "message",
     role: "assistant",
-    model: parseModelId(modelId).name.replace(/-v\d+(:\w+)*$/, ""),
+    model: name.replace(/-v\d+(:\w+)*$/, ""),
     content: [],
     stop_reason: null,
     stop_sequence: null,
+    ...(detailed && { stop_details: null }),
     usage: {
       input_tokens: usage.inputTokens,
       cache_creation_input_tokens: usage.cacheWriteInputTokens,
       cache_read_input_tokens: usage.cacheReadInputTokens,
       output_tokens: outputTokens,
+      ...(detailed && usageDetails(answer, call)),
     },
+  };
+}
+
+function usageDetails({ blocks, usage }: Answer, call: Call): object {
+  const written = (ttl: string): number => cacheTtl(call) === ttl ? usage.cacheWriteInputTokens ?? 0 : 0;
+  const [reasoning] = blocks.filter((block) => block.type === "reasoning");
+  const thought = reasoning ? tokensIn(reasoning.text.length) : 0;
+  return {
+    cache_creation: { ephemeral_5m_input_tokens: written("5m"), ephemeral_1h_input_tokens: written("1h") },
+    output_tokens_details: { thinking_tokens: Math.min(thought, usage.outputTokens) },
+    service_tier: "standard",
   };
 }
 

@@ -1,14 +1,23 @@
-import type { Answer } from "../_answer.ts";
+import { type Answer, type AnswerBlock, deltasOf } from "../_answer.ts";
 import { decodeMessages, decodeSystem, decodeToolConfig } from "./_decode_converse.ts";
 import { decodeSampling, type Family } from "./_family.ts";
-import { converseEvents, converseOutput } from "./_render_converse.ts";
+import { converseEvents, converseOutput, type Dialect } from "./_render_converse.ts";
+
+const DIALECT: Dialect = { toolInput: "whole", signsReasoning: false };
+
+/** Nova streams each delta of text as a block of its own. */
+function streamedBlocks(answer: Answer): AnswerBlock[] {
+  return answer.blocks.flatMap((block): AnswerBlock[] =>
+    block.type === "text" ? deltasOf(block, answer).map((text) => ({ type: "text", text, chunks: [text] })) : [block]
+  );
+}
 
 function usageOf({ usage }: Answer): object {
   return {
     inputTokens: usage.inputTokens,
     outputTokens: usage.outputTokens,
-    cacheReadInputTokenCount: usage.cacheReadInputTokens ?? 0,
-    cacheWriteInputTokenCount: usage.cacheWriteInputTokens ?? 0,
+    cacheReadInputTokenCount: usage.cacheReadInputTokens,
+    cacheWriteInputTokenCount: usage.cacheWriteInputTokens,
   };
 }
 
@@ -26,13 +35,13 @@ export const NOVA: Family = {
     };
   },
   render: (answer) => ({
-    output: converseOutput(answer),
+    output: converseOutput(answer, DIALECT),
     stopReason: answer.stopReason,
     usage: { ...usageOf(answer), totalTokens: answer.usage.totalTokens },
   }),
   *stream(answer) {
     const metadata = { usage: usageOf(answer), metrics: {}, trace: {} };
-    for (const event of converseEvents(answer, { toolInput: "whole", signsReasoning: true }, metadata)) {
+    for (const event of converseEvents({ ...answer, blocks: streamedBlocks(answer) }, DIALECT, metadata)) {
       yield { body: { [event.type]: event.body }, delta: event.delta ?? false };
     }
   },

@@ -1,26 +1,30 @@
 import { type Answer, type AnswerBlock, deltasOf, REASONING_SIGNATURE } from "../_answer.ts";
 import type { StreamEvent } from "../stream/_stream_event.ts";
 
-/** How the streams that are shaped like Converse's differ from each other. */
-export interface EventStyle {
+/** How the answers that are shaped like Converse's differ from each other. */
+export interface Dialect {
   /** `opened` is `chunked` after an empty delta, as Claude sends it. */
   toolInput: "whole" | "chunked" | "opened";
   signsReasoning: boolean;
+  /** The `type` of a tool call, where there is one. */
+  toolUseType?: "tool_use" | undefined;
 }
 
 /** The `output` of a body that is shaped like Converse's. */
-export function converseOutput({ blocks }: Answer): object {
-  return { message: { role: "assistant", content: blocks.map(renderBlock) } };
+export function converseOutput({ blocks }: Answer, dialect: Dialect): object {
+  return { message: { role: "assistant", content: blocks.map((block) => renderBlock(block, dialect)) } };
 }
 
-function renderBlock(block: AnswerBlock): object {
+function renderBlock(block: AnswerBlock, { signsReasoning, toolUseType }: Dialect): object {
   switch (block.type) {
     case "text":
       return { text: block.text };
-    case "reasoning":
-      return { reasoningContent: { reasoningText: { text: block.text, signature: REASONING_SIGNATURE } } };
+    case "reasoning": {
+      const signature = signsReasoning ? REASONING_SIGNATURE : undefined;
+      return { reasoningContent: { reasoningText: { text: block.text, signature } } };
+    }
     case "toolUse":
-      return { toolUse: { toolUseId: block.id, name: block.name, input: block.input } };
+      return { toolUse: { toolUseId: block.id, name: block.name, input: block.input, type: toolUseType } };
     case "toolResult":
       return { toolResult: { toolUseId: block.id, content: block.content, status: "success" } };
   }
@@ -29,7 +33,7 @@ function renderBlock(block: AnswerBlock): object {
 /** The events of a stream that is shaped like Converse's. */
 export function* converseEvents(
   answer: Answer,
-  style: EventStyle,
+  { toolInput, signsReasoning, toolUseType }: Dialect,
   metadata: Record<string, unknown>,
 ): Generator<StreamEvent> {
   yield { type: "messageStart", body: { role: "assistant" } };
@@ -45,11 +49,11 @@ export function* converseEvents(
       for (const text of deltasOf(block, answer)) yield delta({ text });
     } else if (block.type === "reasoning") {
       for (const text of deltasOf(block, answer)) yield delta({ reasoningContent: { text } });
-      if (style.signsReasoning) yield delta({ reasoningContent: { signature: REASONING_SIGNATURE } }, false);
+      if (signsReasoning) yield delta({ reasoningContent: { signature: REASONING_SIGNATURE } }, false);
     } else if (block.type === "toolUse") {
-      yield start({ toolUse: { toolUseId: block.id, name: block.name } });
-      if (style.toolInput === "opened") yield delta({ toolUse: { input: "" } }, false);
-      const inputs = style.toolInput === "whole" ? [JSON.stringify(block.input)] : deltasOf(block, answer);
+      yield start({ toolUse: { toolUseId: block.id, name: block.name, type: toolUseType } });
+      if (toolInput === "opened") yield delta({ toolUse: { input: "" } }, false);
+      const inputs = toolInput === "whole" ? [JSON.stringify(block.input)] : deltasOf(block, answer);
       for (const input of inputs) yield delta({ toolUse: { input } });
     } else {
       yield start({ toolResult: { toolUseId: block.id, status: "success" } });

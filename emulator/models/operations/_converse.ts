@@ -1,13 +1,14 @@
 import type { Exchange } from "../../core/_exchange.ts";
 import { json, type Reply } from "../../core/_route.ts";
 import type { Answer } from "../_answer.ts";
-import { type Call, newCall } from "../_call.ts";
+import { cacheTtl, type Call, newCall } from "../_call.ts";
 import { Field } from "../_field.ts";
 import { guardrailTrace } from "../_guardrail.ts";
 import { lazy } from "../_lazy.ts";
+import { isClaude, type ModelId, parseModelId } from "../_model_id.ts";
 import type { Models } from "../_models.ts";
 import { decodeConverse } from "../families/_decode_converse.ts";
-import { converseEvents, converseOutput } from "../families/_render_converse.ts";
+import { converseEvents, converseOutput, type Dialect } from "../families/_render_converse.ts";
 
 const loadStreams = lazy(() => import("../stream/_stream_reply.ts"));
 
@@ -20,26 +21,36 @@ export async function converse(exchange: Exchange, models: Models, operation: Ca
   models.validate(call);
   const answer = await models.answer(call, exchange);
 
+  const model = parseModelId(call.modelId);
+  const dialect = dialectOf(model);
   const metadata = {
-    usage: usageOf(answer),
+    usage: usageOf(answer, call, model),
     metrics: { latencyMs: 0 },
     trace: guardrailTrace(call, answer),
     performanceConfig: latency ? { latency } : undefined,
     serviceTier: tier ? { type: tier } : undefined,
   };
   if (operation === "Converse") {
-    return json({ output: converseOutput(answer), stopReason: answer.stopReason, ...metadata });
+    return json({ output: converseOutput(answer, dialect), stopReason: answer.stopReason, ...metadata });
   }
-  const toolInput = call.modelId.includes("claude") ? "opened" : "chunked";
-  const events = converseEvents(answer, { toolInput, signsReasoning: true }, metadata);
+  const events = converseEvents(answer, dialect, metadata);
   return (await loadStreams()).streamReply(events, answer, { clock: models.scope.clock, caller: exchange });
 }
 
-function usageOf({ usage }: Answer): object {
-  const written = usage.cacheWriteInputTokens;
+function dialectOf(model: ModelId): Dialect {
+  return {
+    toolInput: isClaude(model) ? "opened" : "chunked",
+    // An ID that names no vendor may stand for Claude.
+    signsReasoning: isClaude(model) || model.vendor === "",
+    toolUseType: model.claude >= 4.5 ? "tool_use" : undefined,
+  };
+}
+
+function usageOf({ usage }: Answer, call: Call, model: ModelId): object {
+  const written = isClaude(model) && usage.cacheWriteInputTokens;
   return {
     ...usage,
-    cacheDetails: written ? [{ inputTokens: written, ttl: "5m" }] : undefined,
+    cacheDetails: written ? [{ inputTokens: written, ttl: cacheTtl(call) }] : undefined,
     // Live Bedrock sends these although its service model lacks them.
     cacheReadInputTokenCount: usage.cacheReadInputTokens,
     cacheWriteInputTokenCount: usage.cacheWriteInputTokens,

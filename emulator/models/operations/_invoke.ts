@@ -35,10 +35,7 @@ export async function invoke(exchange: Exchange, models: Models, operation: Call
   models.validate(call);
   const answer = await models.answer(call, exchange);
   const guarded = guardrailFields(call, answer);
-  // Nova reports its cache even to a call that does not use it.
-  const usage = call.format === "nova"
-    ? { cacheReadInputTokens: 0, cacheWriteInputTokens: 0, ...answer.usage }
-    : answer.usage;
+  const { usage } = answer;
   if (operation === "InvokeModel") return json({ ...family.render(answer, call), ...guarded }, 200, headersOf(usage));
 
   const chunks = [...family.stream(answer, call)];

@@ -1,5 +1,5 @@
 import { ServiceError } from "../../core/_service_error.ts";
-import { type Block, type Call, hasCachePoint, ofType } from "../_call.ts";
+import { type Block, blockLists, type Call, hasCachePoint, ofType } from "../_call.ts";
 import { isClaude, type ModelId } from "../_model_id.ts";
 import { BOTH, CONVERSE, CONVERSE_AND_CLAUDE, first, fromModel, LIVE, pathOf, type Rule } from "./_rule.ts";
 
@@ -17,9 +17,11 @@ function lacksCaching(model: ModelId, live: boolean): boolean {
   return !live && (UNLISTED_VENDORS.includes(vendor) || name.startsWith("nova-premier"));
 }
 
-/** The lists of blocks, in the order in which a prompt is cached. */
-function listsOf({ toolBlocks = [], system, messages }: Call): Block[][] {
-  return [toolBlocks, system, ...messages.map(({ content }) => content)];
+/** Where Claude finds a cache point of Converse: as a mark on the block before it, in a list without cache points. */
+function markPath(call: Call, point: Block): string {
+  const list = blockLists(call).find((blocks) => blocks.includes(point))!;
+  const marked = list.slice(0, list.indexOf(point)).filter(({ type }) => type !== "cachePoint").length - 1;
+  return pathOf(point).replace(/^toolConfig\./, "").replace(/\d+$/, `${Math.max(0, marked)}.cache_control`);
 }
 
 /** The first cache point in a message that comes right after a block that passes `test`. */
@@ -45,7 +47,7 @@ export const CACHE_RULES: readonly Rule[] = [
     profiles: LIVE,
     formats: CONVERSE,
     check: ({ call }) =>
-      listsOf(call).some(([opening]) => opening?.type === "cachePoint") &&
+      blockLists(call).some(([opening]) => opening?.type === "cachePoint") &&
       `There is nothing available to cache. ${REMOVE_IT}`,
   },
   {
@@ -75,12 +77,11 @@ export const CACHE_RULES: readonly Rule[] = [
     formats: CONVERSE_AND_CLAUDE,
     check({ call, model }) {
       if (!isClaude(model) || !hasCachePoint(call)) return false;
-      const points = ofType(listsOf(call).flat(), "cachePoint");
+      const points = ofType(blockLists(call).flat(), "cachePoint");
       const short = points.findIndex(({ ttl }) => ttl === "5m");
       const late = short !== -1 && points.slice(short).find(({ ttl }) => ttl === "1h");
       if (!late) return false;
-      // Claude sees a cache point as a mark on the block before it.
-      const path = pathOf(late).replace(/\d+$/, (index) => `${Math.max(0, Number(index) - 1)}.cache_control`);
+      const path = call.format === "converse" ? markPath(call, late) : pathOf(late);
       return fromModel(
         call,
         `${path}.ttl: a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.`,

@@ -69,7 +69,12 @@ test("ConverseStream sends its events in live Bedrock's order", async (t) => {
     delta(1, { text: "Hel" }),
     delta(1, { text: "lo" }),
     stop(1),
-    { contentBlockStart: { contentBlockIndex: 2, start: { toolUse: { toolUseId: "t1", name: "weather" } } } },
+    {
+      contentBlockStart: {
+        contentBlockIndex: 2,
+        start: { toolUse: { toolUseId: "t1", name: "weather", type: "tool_use" } },
+      },
+    },
     delta(2, { toolUse: { input: "" } }),
     delta(2, { toolUse: { input: '{"city":' } }),
     delta(2, { toolUse: { input: '"Oslo"}' } }),
@@ -109,9 +114,9 @@ test("Converse counts cache tokens in the total, and not in the input", async ()
   const scripted = await wire(saying({ text: "x", usage })).call("converse", HI);
   assert.deepEqual([scripted.usage.totalTokens, scripted.usage.cacheWriteInputTokens], [1329, 0]);
 
-  const plain = await wire().call("converse", HI);
+  const plain = await wire().call("converse", HI, NOVA);
   assert.deepEqual(plain.usage, { inputTokens: 4, outputTokens: 1, totalTokens: 5, serverToolUsage: {} });
-  const cached = await wire().call("converse", { messages: [user("hi", CACHE)] });
+  const cached = await wire().call("converse", { messages: [user("hi", CACHE)] }, NOVA);
   assert.deepEqual([cached.usage.cacheReadInputTokens, cached.usage.cacheWriteInputTokens], [0, 0]);
 });
 

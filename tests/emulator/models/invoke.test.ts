@@ -22,7 +22,7 @@ test("InvokeModel answers the real client in each family's body", async (t) => {
         content: [{ type: "text", text: "Hello" }],
         stop_reason: "end_turn",
         stop_sequence: null,
-        usage: { input_tokens: 4, output_tokens: 2 },
+        usage: { input_tokens: 4, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 2 },
       }],
       [NOVA, HI, {
         output: { message: { role: "assistant", content } },

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { test } from "node:test";
 import * as fc from "fast-check";
 import { REFUSALS } from "./_refusals.ts";
-import { CLAUDE, CLAUDE_HI, codec, HI, type Json, NOVA, outputConfig, user, wire } from "./_support.ts";
+import { CLAUDE, CLAUDE_HI, codec, HI, type Json, NOVA, outputConfig, wire } from "./_support.ts";
 
 const SEED = 20_260_101;
 
@@ -42,14 +42,23 @@ function fromConverse(events: Json[]): Json {
     }
     if (!of("contentBlockDelta")[0].delta.reasoningContent) return { text: all((delta) => delta.text) };
     const [text, signature] = ["text", "signature"].map((key) => all((delta) => delta.reasoningContent[key]));
-    return { reasoningContent: { reasoningText: { text, signature } } };
+    return { reasoningContent: { reasoningText: { text, ...(signature && { signature }) } } };
   });
-  const { totalTokens: _total, ...usage } = events.at(-1).metadata.usage;
-  return [content, events.at(-2).messageStop.stopReason, usage];
+  return [content, events.at(-2).messageStop.stopReason, counts(events.at(-1).metadata.usage)];
 }
 
-function wholeConverse({ output, stopReason, usage: { totalTokens: _total, ...usage } }: Json): Json {
-  return [output.message.content, stopReason, usage];
+function wholeConverse({ output, stopReason, usage }: Json): Json {
+  return [output.message.content, stopReason, counts(usage)];
+}
+
+/** Without what only the unstreamed answer may have: Nova's total, and Claude's cache counts of 0. */
+function counts({ totalTokens: _total, ...usage }: Json): Json {
+  return Object.fromEntries(Object.entries(usage).filter(([, count]) => count !== 0));
+}
+
+/** Nova streams each delta of text as a block, so only the whole text can be compared. */
+function withTextJoined([content, ...rest]: Json): Json {
+  return [join(content.map(({ text }: Json) => text)), content.filter((block: Json) => !("text" in block)), ...rest];
 }
 
 function fromClaude(events: Json[]): Json {
@@ -73,7 +82,12 @@ type Family = [
 
 const FAMILIES: Record<string, Family> = {
   Converse: [CLAUDE, (maxTokens) => ({ ...HI, inferenceConfig: { maxTokens } }), wholeConverse, fromConverse],
-  Nova: [NOVA, (maxTokens) => ({ ...HI, inferenceConfig: { maxTokens } }), wholeConverse, fromConverse],
+  Nova: [
+    NOVA,
+    (maxTokens) => ({ ...HI, inferenceConfig: { maxTokens } }),
+    (answer) => withTextJoined(wholeConverse(answer)),
+    (events) => withTextJoined(fromConverse(events)),
+  ],
   Claude: [
     CLAUDE,
     (max_tokens) => ({ ...CLAUDE_HI, max_tokens }),
@@ -267,21 +281,4 @@ test("No schema gets a 500, whatever its keywords hold", async () => {
     },
   );
   await fc.assert(property, { seed: SEED, numRuns: 1000 });
-});
-
-test("Converse names the path of a wrong type, and refuses broken or deep JSON", async () => {
-  const emulator = wire({ settings: { validation: "off" } });
-  for (
-    const [body, problem] of [
-      ['{"messages":', "the body is not valid JSON"],
-      [[], "the body must be an object"],
-      [{ messages: [user({ text: 1 })] }, "messages.0.content.0.text must be a string"],
-      [{ ...HI, inferenceConfig: { stopSequences: [1] } }, "inferenceConfig.stopSequences.0 must be a string"],
-      [`{"a":${"[".repeat(101)}${"]".repeat(101)}}`, "JSON nests deeper than 100 levels"],
-    ]
-  ) {
-    const { status, message } = await emulator.call("converse", body);
-    assert.deepEqual([status, message], [400, `Malformed input request: ${problem}`]);
-  }
-  assert.equal(await emulator.text(), "OK.");
 });
