@@ -7,20 +7,33 @@ import { messageOf } from "../commons/_message_of.ts";
 /** AgentCore's limit for an unzipped package is above the longest string. */
 const MAX_OUTPUT_BYTES = 500_000_000;
 
-/** What bundled CommonJS expects to find. */
-const COMMONJS = `import { createRequire as __createRequire } from "node:module";
-const require = __createRequire(import.meta.url);`;
+/** What bundled CommonJS expects to find. They are globals, so that the code may declare the same names. */
+const COMMONJS = `globalThis.require ??= process.getBuiltinModule("node:module").createRequire(import.meta.url);
+globalThis.__dirname ??= import.meta.dirname;
+globalThis.__filename ??= import.meta.filename;
+`;
 
-/** One ES module for Node that holds the module at `url`, with its imports resolved as this runtime would. */
-export async function bundle(url: string): Promise<string> {
+/**
+ * One ES module for Node that holds the module at `url`, with its imports resolved as this runtime would. It fails if
+ * the module lacks the `required` export.
+ */
+export async function bundle(url: string, required?: string): Promise<string> {
   const entry = url.startsWith("file:") ? fileURLToPath(url) : url;
   // A bundle names its sources from this folder, so the caller's working directory does not change it.
   const folder = entry === url ? process.cwd() : dirname(entry);
   try {
-    return await (process.versions.deno ? withDeno : withEsbuild)(entry, folder);
+    const code = await (process.versions.deno ? withDeno : withEsbuild)(entry, folder);
+    if (required && !exportsOf(code).includes(required)) throw new Error(`it has no "${required}" export`);
+    return COMMONJS + code.replace(/^#!.*/, "");
   } catch (cause) {
     throw new Error(`Cannot bundle "${entry}": ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Both bundlers end their output with one list of the exports. */
+function exportsOf(code: string): string[] {
+  const list = code.slice(code.lastIndexOf("\nexport {\n")).split("};")[0]!;
+  return list.match(/[\w$]+(?=,?$)/gm) ?? [];
 }
 
 /** Only Deno knows a deno.json's imports, and `jsr:`, `npm:` and `https:`. */
@@ -49,7 +62,6 @@ async function withEsbuild(entry: string, absWorkingDir: string): Promise<string
     target: "node22",
     // A job's error type is often the name of a class.
     keepNames: true,
-    banner: { js: COMMONJS },
     logLevel: "silent",
   });
   return outputFiles[0]!.text;

@@ -16,7 +16,7 @@ export async function agentFiles(path: string, onMainThread = false): Promise<Fi
       `process.argv.push(${onMainThread ? '"--main-thread", ' : ""}new URL("agent.js", import.meta.url).href);`,
       'await import("./worker.js");\n',
     ].join("\n"),
-    "agent.js": await bundle(pathToFileURL(path).href),
+    "agent.js": await bundle(pathToFileURL(path).href, "default"),
     "worker.js": await bundle(worker),
     "_thread.js": await bundle(thread),
   };
@@ -24,5 +24,5 @@ export async function agentFiles(path: string, onMainThread = false): Promise<Fi
 
 /** What Lambda needs to run the function at `path`. */
 export async function functionFiles(path: string): Promise<Files> {
-  return { "index.mjs": await bundle(pathToFileURL(path).href) };
+  return { "index.mjs": await bundle(pathToFileURL(path).href, "handler") };
 }

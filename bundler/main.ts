@@ -22,7 +22,7 @@ Runtime's direct code deployment: runtime NODE_22, entry point main.js.
 Options:
   -o, --output FILE  Default: the module's name with .zip
   --main-thread      Run the handler on the main thread instead of its own
-  --lambda           MODULE is a Lambda function, and becomes index.mjs
+  --lambda           MODULE exports a Lambda "handler", and becomes index.mjs
   -h, --help         Show this text`;
 
 async function main(): Promise<void> {
@@ -47,8 +47,9 @@ async function main(): Promise<void> {
   }
 
   const bytes = zip(await (values.lambda ? functionFiles(module) : agentFiles(module, values["main-thread"])));
-  await mkdir(dirname(output), { recursive: true });
-  await writeFile(output, bytes);
+  await mkdir(dirname(output), { recursive: true }).then(() => writeFile(output, bytes)).catch((cause) => {
+    throw new Error(`Cannot write "${output}": ${messageOf(cause)}`, { cause });
+  });
   console.log(`Wrote ${output} (${Math.ceil(bytes.length / 1000)} kB)`);
 }
 
