@@ -1,0 +1,68 @@
+import assert from "node:assert/strict";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { test } from "node:test";
+import { scratch } from "../_support.ts";
+import { EMULATOR, install, runtime, testEachRuntime } from "./_npm.ts";
+import { NPX, ROOT, run } from "./_project.ts";
+
+const BUNDLER = "node_modules/.bin/bedrock-bundle";
+
+test("the package, installed from its tarball,", async (t) => {
+  const packed = scratch(t);
+  await run(ROOT, ["npm", "pack", "--pack-destination", packed]);
+  const tarball = join(packed, readdirSync(packed)[0]!);
+  const project = await install(t, tarball, "@types/node@22");
+  const node22 = await runtime("node", "22");
+
+  await testEachRuntime(t, project);
+
+  await t.test("serves the emulator and the worker on Node 20", async (t) => {
+    const node20 = await runtime("node", "20");
+    await project.assertServesInspector(t, [node20, EMULATOR]);
+
+    const agent = "export default () => {}; export const fallback = () => new Response(process.version);";
+    writeFileSync(join(project.folder, "plain.js"), agent);
+    const worker = await project.serve(t, [node20, "node_modules/.bin/bedrock-worker", "plain.js"]);
+    assert.match(await (await fetch(worker)).text(), /^v20\./);
+  });
+
+  await t.test("has programs that run by themselves", async () => {
+    for (const name of ["bedrock-emulator", "bedrock-worker", "bedrock-bundle"]) {
+      assert.match(await project.run(join(project.folder, "node_modules/.bin", name), "--help"), new RegExp(name));
+    }
+  });
+
+  await t.test("bundles under Deno, and under Node once esbuild is installed", async () => {
+    await project.assertBundles([process.execPath, "run", "-A", "npm:@scope/bedrock-agentcore/bedrock-bundle"], node22);
+    await assert.rejects(project.run(node22, BUNDLER, "agent.ts"), /esbuild is not installed/);
+    await project.run("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--save-dev", "esbuild");
+    await project.assertBundles([node22, BUNDLER], node22);
+  });
+
+  await t.test("runs a job under Deno by the imports of the project's deno.json", async () => {
+    const files = {
+      "deno.json": JSON.stringify({ imports: { "own/": "./" } }),
+      "mapped_agent.ts": 'export { default } from "own/agent.ts";',
+      "mapped_function.ts": 'export { handler } from "own/function.ts";',
+    };
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(project.folder, name), text);
+    await project.assertRunsJob([process.execPath, "run", "-A", EMULATOR], /^Deno/, { prefix: "mapped_" });
+  });
+
+  await t.test("has types that tsc resolves", async () => {
+    const options = ["--noEmit", "--strict", "--module", "nodenext", "--types", "node"];
+    const tsc = [...NPX, "-p", "typescript@5.9.3", "tsc", ...options];
+    assert.equal(await project.run(...tsc, "types.ts", "agent.ts", "function.ts"), "");
+  });
+
+  await t.test("passes publint", async () => {
+    assert.match(await project.run(...NPX, "publint@0.3.25", "--strict", tarball), /All good/);
+  });
+
+  await t.test("passes attw", async () => {
+    const attw = [...NPX, "@arethetypeswrong/cli@0.18.5", "--profile", "esm-only"];
+    assert.match(await project.run(...attw, tarball), /\(ESM\)/);
+  });
+});
