@@ -1,0 +1,15 @@
+# The example's agent under Deno, for AgentCore Runtime. From the root of the repository:
+#   docker build --platform linux/arm64 --file examples/Dockerfile --tag tea-shop .
+FROM denoland/deno:2.9.6
+
+WORKDIR /app
+COPY . .
+USER deno
+
+# Without node_modules, Deno fetches only what these two import. A cold start then downloads nothing.
+RUN deno cache --frozen --node-modules-dir=none worker/main.ts examples/agent.ts
+
+EXPOSE 8080
+CMD ["deno", "run", "--cached-only", "--frozen", "--node-modules-dir=none", \
+  "--allow-net", "--allow-env", "--allow-read", "--allow-sys", \
+  "worker/main.ts", "--host", "0.0.0.0", "examples/agent.ts"]
