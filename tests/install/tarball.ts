@@ -13,7 +13,8 @@ test("the package, installed from its tarball,", async (t) => {
   const packed = scratch(t);
   await run(ROOT, ["npm", "pack", "--pack-destination", packed]);
   const tarball = join(packed, readdirSync(packed)[0]!);
-  const project = await install(t, tarball, "@types/node@22");
+  // The types of the durable SDK import "aws-lambda", which it does not install.
+  const project = await install(t, tarball, "@types/node@22", "@types/aws-lambda");
   const node22 = await runtime("node", "22");
 
   await testEachRuntime(t, project);
