@@ -5,7 +5,7 @@ import { resolveRef, type Schema } from "../_json_schema.ts";
 
 /** The work that one instance may take. A character costs 1, and a value or a keyword `STEP`. */
 const BUDGET = 1_000_000;
-const STEP = 10;
+const STEP = 50;
 
 const SAMPLES = new Map([
   ["date-time", "2025-01-01T00:00:00Z"],
