@@ -94,7 +94,7 @@ export function minimalInstance(root: unknown): unknown {
 
     let members: [key: string | number, schemas: unknown[]][];
     if (type === "array") {
-      spend(most("minItems") * parts.length);
+      spend(most("minItems") * (STEP + parts.length));
       members = Array.from({ length: most("minItems") }, (_, index) => [
         index,
         parts.map(({ prefixItems, items }) => listIn(prefixItems ?? items)[index] ?? items),
