@@ -52,6 +52,10 @@ function toNodeListener(handler: FetchHandler): NodeListener {
     try {
       const response = await handler(new NodeRequest({ req, res }));
       if (response.status === 0) throw new Error("The handler dropped the request");
+      // An HTTP/2 client with megabytes still to send drops an answer that comes early.
+      if (req.httpVersionMajor === 2 && req.headers["content-length"] && !req.readableEnded) {
+        await once(req.removeAllListeners("data").resume(), "end");
+      }
       const sent = sendNodeResponse(res, response);
       // A stream's headers must not wait for its first chunk.
       if (!res.writableEnded && "flushHeaders" in res) res.flushHeaders();

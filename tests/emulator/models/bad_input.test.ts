@@ -27,6 +27,7 @@ test("InvokeModel gives the real client a typed error for a bad body, and the se
       ["", /not valid JSON/],
       [new Uint8Array([0xff, 0xfe, 0x7b]), /not valid/],
       ["[".repeat(1_000_000), /nests deeper than 100 levels|not valid JSON/],
+      [new Uint8Array(32 * 1024 * 1024 + 1), /over the limit of 33554432 bytes/],
     ] as const
   ) {
     await assert.rejects(client.send(new InvokeModelCommand({ modelId: CLAUDE, body })), {
