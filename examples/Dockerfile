@@ -6,7 +6,7 @@ WORKDIR /app
 COPY . .
 USER deno
 
-# Without node_modules, Deno fetches only what these two import. A cold start then downloads nothing.
+# Every package in deno.lock goes into the image, so that a cold start downloads nothing.
 RUN deno cache --frozen --node-modules-dir=none worker/main.ts examples/agent.ts
 
 EXPOSE 8080
