@@ -52,12 +52,14 @@ function requestRow(id: string, entry: JournalEntry): Draft {
 }
 
 function callRow(id: string, entry: JournalEntry, hasScripts: boolean): Draft {
-  const { operationId = "", miss, faultId, ids: { script, modelId = "", stopReason, exception } = {} } = entry;
+  const { operationId = "", miss, faultId, ids: { script, modelId = "", stopReason, toolUse, exception } = {} } = entry;
   const row = requestRow(id, entry);
   const scripted = script !== undefined && !script.startsWith(UNSCRIPTED);
   const about = {
     title: scripted ? label(script) : operationId,
-    subtitle: label([stopReason, scripted && operationId, modelId].filter(Boolean).join(" · ")),
+    subtitle: label(
+      [toolUse ? `calls ${toolUse}` : stopReason, scripted && operationId, modelId].filter(Boolean).join(" · "),
+    ),
   };
   if (hasFailed(entry)) return { ...row, ...about };
   if (exception) return { ...row, ...about, status: "Broke off" };

@@ -79,7 +79,10 @@ export class Models {
     ids.stopReason = answer.stopReason;
     ids.inputTokens = String(answer.usage.inputTokens);
     ids.outputTokens = String(answer.usage.outputTokens);
-    if (!fault) this.log(level, call, `${source}, ${outcome(answer)}${why}`);
+    const called = answer.blocks.filter((block) => block.type === "toolUse").map(({ name }) => brief(name));
+    if (called.length > 0) ids.toolUse = briefList(called, ", ");
+    else if (ids.toolUse) delete ids.toolUse;
+    if (!fault) this.log(level, call, `${source}, ${outcome(ids)}${why}`);
     return answer;
   }
 
@@ -137,8 +140,6 @@ function describe(call: Call, ids: Record<string, string>): void {
   if (flags.length > 0) ids.flags = flags.join(",");
 }
 
-function outcome({ stopReason, blocks, usage }: Answer): string {
-  const tools = blocks.filter((block) => block.type === "toolUse").map(({ name }) => brief(name));
-  const called = tools.length > 0 ? ` ${briefList(tools, ", ")}` : "";
-  return `${stopReason}${called}, ${usage.inputTokens} tokens in and ${usage.outputTokens} out`;
+function outcome({ stopReason, toolUse, inputTokens, outputTokens }: Caller["ids"]): string {
+  return `${stopReason}${toolUse ? ` ${toolUse}` : ""}, ${inputTokens} tokens in and ${outputTokens} out`;
 }

@@ -115,6 +115,22 @@ test("/__admin/ui/snapshot counts a stream that ends in an exception as a proble
   assert.equal(calls.rows[0]!.cause, "The stream ended with DependencyFailedException");
 });
 
+test("/__admin/ui/snapshot shows a scripted break only if the stream got that far", async (t) => {
+  const server = await startEmulator(t);
+  for (
+    const [fault, cause] of [
+      [{ type: "mid_stream_exception" }, "The stream ended with modelStreamErrorException"],
+      [{ type: "truncated_frame" }, "The stream ended with truncated_frame"],
+      [{ type: "truncated_frame", afterChunks: 3 }, undefined],
+    ] as const
+  ) {
+    server.putScripts([{ id: "cut", turns: [{ chunks: ["a", "b"], fault }] }]);
+    const init = { method: "POST", body: JSON.stringify(HELLO) };
+    await (await fetch(`${server.url}/model/any/converse-stream`, init)).arrayBuffer();
+    assert.equal((await opened(server, "calls")).cause, cause);
+  }
+});
+
 test("/__admin/ui/snapshot traces a failed job to its callback, and to the agent's stack", async (t) => {
   const server = await startWithAgent(t);
   const input = { throws: { name: "RangeError", message: "No such\norder" } };

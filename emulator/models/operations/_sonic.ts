@@ -63,7 +63,7 @@ async function* converse(
       if (!heard) continue;
       const answer = await models.answer(heard.call, { ids: {}, miss: undefined, effect, signal });
       listener.remember(answer);
-      const frames = framesOf(speaker.say(answer, heard), answer, { ...RUNTIME_STYLE, padded: false });
+      const frames = framesOf(speaker.say(answer, heard), answer, { ...RUNTIME_STYLE, padded: false }, exchange.ids);
       if (yield* paced(frames, { clock, start: clock.now(), delayMs: answer.delayMsPerChunk }, signal)) return;
     }
     for (const { type, body } of speaker.finish()) yield eventFrame(type, body);

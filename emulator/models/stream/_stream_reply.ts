@@ -3,6 +3,7 @@ import type { Reply } from "../../core/_route.ts";
 import type { VirtualClock } from "../../core/_virtual_clock.ts";
 import type { Answer } from "../_answer.ts";
 import { breaksStream } from "../_faults.ts";
+import type { Caller } from "../_models.ts";
 import type { ModelFault } from "../script_turn.ts";
 import { eventFrame, exceptionFrame } from "./_frames.ts";
 import type { StreamEvent } from "./_stream_event.ts";
@@ -29,8 +30,13 @@ interface Frame {
   fatal?: true;
 }
 
-/** The frames of an answer's events, as far as its fault lets them go. */
-export function* framesOf(events: Iterable<StreamEvent>, { fault }: Answer, style: StreamStyle): Generator<Frame> {
+/** The frames of an answer's events, as far as its fault lets them go. A break is noted in the journal's `ids`. */
+export function* framesOf(
+  events: Iterable<StreamEvent>,
+  { fault }: Answer,
+  style: StreamStyle,
+  ids: Caller["ids"],
+): Generator<Frame> {
   const breakAt = fault && breaksStream(fault) ? fault.afterChunks ?? 1 : Infinity;
   let deltas = 0;
   let count = 0;
@@ -38,15 +44,16 @@ export function* framesOf(events: Iterable<StreamEvent>, { fault }: Answer, styl
   for (const { type, body, delta = false } of events) {
     if (style.padded) body.p = PADDING.slice(0, 2 + (++count * 23) % 60);
     bytes = eventFrame(type, body);
-    if (delta && deltas++ === breakAt) return yield { bytes: broken(bytes, fault!, style), delta, fatal: true };
+    if (delta && deltas++ === breakAt) return yield { bytes: broken(bytes, fault!, style, ids), delta, fatal: true };
     yield { bytes, delta };
   }
-  if (deltas === breakAt) yield { bytes: broken(bytes, fault!, style), delta: false, fatal: true };
+  if (deltas === breakAt) yield { bytes: broken(bytes, fault!, style, ids), delta: false, fatal: true };
 }
 
-function broken(frame: Uint8Array, { type, exceptionType, message }: ModelFault, style: StreamStyle): Uint8Array {
-  if (type === "truncated_frame") return frame.subarray(0, frame.length >> 1);
-  return exceptionFrame(exceptionType ?? style.exception, message ?? STREAM_ERROR);
+function broken(frame: Uint8Array, fault: ModelFault, style: StreamStyle, ids: Caller["ids"]): Uint8Array {
+  const cut = fault.type === "truncated_frame";
+  ids.exception = cut ? fault.type : fault.exceptionType ?? style.exception;
+  return cut ? frame.subarray(0, frame.length >> 1) : exceptionFrame(ids.exception, fault.message ?? STREAM_ERROR);
 }
 
 /**
@@ -90,12 +97,12 @@ export function streamReply(
   answer: Answer,
   { clock, caller, style = RUNTIME_STYLE, headers }: {
     clock: VirtualClock;
-    caller: { signal: AbortSignal };
+    caller: Caller;
     style?: StreamStyle;
     headers?: Record<string, string>;
   },
 ): Reply {
-  const frames = framesOf(events, answer, style);
+  const frames = framesOf(events, answer, style, caller.ids);
   const pace = { clock, start: clock.now(), delayMs: answer.delayMsPerChunk };
   const body = pace.delayMs > 0
     ? toBody(caller.signal, (signal) => paced(frames, pace, signal))

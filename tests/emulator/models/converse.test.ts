@@ -201,6 +201,7 @@ test("Converse journals the facts of a call, and logs one line", async () => {
     tools: "a,b",
     flags: "cachePoint,guardrail,document,image,structured:tool",
     stopReason: "tool_use",
+    toolUse: "a",
     inputTokens: "7",
     outputTokens: "1",
   });
