@@ -69,13 +69,12 @@ export async function spawnWorker(
   t: TestContext,
   args: string[],
   env: Record<string, string> = {},
-  command = moduleCommand(import.meta.resolve("../../worker/main.ts")),
 ) {
   const lambda = await mockLambda(t);
   const output = { stdout: "", stderr: "" };
   const lines: Line[] = [];
   const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS|AGENTCORE|NODE_TEST)_/.test(name));
-  const child = spawn([...command, ...args], {
+  const child = spawn(moduleCommand(import.meta.resolve("../../worker/main.ts"), ...args), {
     env: {
       ...Object.fromEntries(inherited) as Record<string, string>,
       ...lambda.env,

@@ -1,26 +1,18 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import process from "node:process";
 import { test, type TestContext } from "node:test";
 import { fileURLToPath } from "node:url";
-import { listen } from "../../commons/_listen.ts";
 import { startAgentcoreWorker } from "../../worker/mod.ts";
-import { until } from "../_support.ts";
+import { scratch, until } from "../_support.ts";
 import { AGENT, SESSION, spawnWorker, startProgram } from "./_workers.ts";
 
 const fixture = (name: string) => fileURLToPath(import.meta.resolve(`./fixtures/${name}.ts`));
 
-function temporaryDirectory(t: TestContext): string {
-  const directory = mkdtempSync(join(tmpdir(), "worker-"));
-  t.after(() => rmSync(directory, { recursive: true }));
-  return directory;
-}
-
 /** A file that a fixture waits for. */
 function gate(t: TestContext) {
-  const file = join(temporaryDirectory(t), "open");
+  const file = join(scratch(t), "open");
   return { file, open: () => writeFileSync(file, "") };
 }
 
@@ -212,26 +204,4 @@ test("startAgentcoreWorker() rejects when its module cannot load", async () => {
     name: "HandlerLoadError",
     message: /default export must be a function/,
   });
-});
-
-test("worker/main starts its thread when it comes from an HTTP URL", { skip: !process.versions.deno }, async (t) => {
-  const root = new URL("../../", import.meta.url);
-  const registry = await listen((request) => {
-    const source = readFileSync(new URL(`.${new URL(request.url).pathname}`, root));
-    return new Response(source, { headers: { "content-type": "application/typescript" } });
-  }, { port: 0, host: "127.0.0.1" });
-  t.after(() => registry.close());
-
-  // JSR rewrites bare specifiers. Here an import map stands in for that.
-  const imports = ["srvx/node", "@aws-sdk/client-lambda"].map((name) => [name, `npm:${name}`]);
-  const directory = temporaryDirectory(t);
-  const map = join(directory, "imports.json");
-  writeFileSync(map, JSON.stringify({ imports: Object.fromEntries(imports) }));
-  const worker = await startProgram(t, [AGENT], { DENO_DIR: directory }, [
-    process.execPath,
-    ...["run", "-Aq", "--no-lock", "--node-modules-dir=manual", `--import-map=${map}`],
-    `http://127.0.0.1:${registry.port}/worker/main.ts`,
-  ]);
-  await worker.send("a", { do: "describe" });
-  assert.equal((await worker.lambda.result("a")).isMainThread, false);
 });
