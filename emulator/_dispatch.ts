@@ -60,6 +60,9 @@ async function answerService(emulator: Emulator, state: NamespaceState, exchange
     ids,
   };
 
+  // A fault rule may answer before any route has read the body.
+  if (state.settings.captureBodies && !exchange.duplex) record.body = await exchange.bytes().catch(() => undefined);
+
   let reply: Reply;
   try {
     if (!match) throw new ServiceError(404, "UnknownOperationException", `The emulator has no ${method} ${path}`);
@@ -85,7 +88,6 @@ async function answerService(emulator: Emulator, state: NamespaceState, exchange
   record.durationMs = Math.round((performance.now() - started) * 100) / 100;
   if (exchange.miss) record.miss = exchange.miss;
   if (record.faultId) reply.headers = { ...reply.headers, "x-mockingbird-fault": record.faultId };
-  if (state.settings.captureBodies) record.body = await exchange.bytesRead();
   state.journal.add(record);
   count(state.metrics, record);
   if (emulator.options.onLog) {

@@ -45,17 +45,17 @@ export class Exchange {
     return this.#signal ??= AbortSignal.any([this.request.signal, this.#closing]);
   }
 
+  /** Whether the body goes on while the answer comes, so that it has no end to wait for. */
+  get duplex(): boolean {
+    return /\/invoke-with-bidirectional-stream\/?$/.test(this.path);
+  }
+
   /** The whole body. It may be asked for again. */
   bytes(): Promise<Uint8Array> {
     return this.#bytes ??= readBody(this.request, MAX_BODY_BYTES).then((bytes) => {
       if (!bytes) throw invalid(`The request body is over the limit of ${MAX_BODY_BYTES} bytes`);
       return bytes;
     });
-  }
-
-  /** The body, if a route has read it. */
-  async bytesRead(): Promise<Uint8Array | undefined> {
-    return await this.#bytes?.catch(() => undefined);
   }
 
   /** The body as JSON of bounded depth. */

@@ -1,3 +1,4 @@
+import { parseJson } from "./_parse_json.ts";
 import type { JournalEntry, JournalQuery } from "./journal_entry.ts";
 
 /** How many requests a namespace remembers. */
@@ -33,7 +34,7 @@ export class Journal {
       ...entry,
       at: new Date(entry.at).toISOString(),
       ...(ids && Object.keys(ids).length > 0 && { ids: { ...ids } }),
-      ...(body && { request: readable(body) }),
+      ...(body && body.length > 0 && { request: readable(body) }),
     }));
   }
 
@@ -44,10 +45,9 @@ export class Journal {
 }
 
 function readable(body: Uint8Array): unknown {
-  const text = new TextDecoder().decode(body);
   try {
-    return JSON.parse(text);
+    return parseJson(body);
   } catch {
-    return text;
+    return new TextDecoder().decode(body);
   }
 }

@@ -15,8 +15,7 @@ export async function matches(rule: ActiveFault, operation: string, exchange: Ex
     holds(rule.query, (name) => exchange.query.get(name) ?? undefined);
   if (!inHead || !rule.requestBody) return inHead;
 
-  // A duplex request has no end to wait for.
-  if (request.headers.get("content-type")?.includes("eventstream")) return false;
+  if (exchange.duplex) return false;
   const body = await exchange.json().catch(() => undefined);
   return holds(rule.requestBody, (dotted) => dotted.split(".").reduce(child, body));
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { request } from "node:http";
 import { test } from "node:test";
+import type { JournalEntry } from "../../emulator/mod.ts";
 import { startEmulator } from "../_support.ts";
 import { admin, CONVERSE, converse, HELLO } from "./_admin.ts";
 
@@ -132,10 +133,17 @@ test("GET /__admin/requests filters a journal that holds no prompt, and /metrics
   assert.deepEqual([server.requests(), server.metrics().requests], [[], 0]);
 });
 
-test("captureBodies puts each request's body in the journal", async (t) => {
+test("captureBodies puts each request's body in the journal, whatever answers it", async (t) => {
   const server = await startEmulator(t, { settings: { captureBodies: true } });
   await converse(server.url);
-  assert.deepEqual(server.requests()[0]!.request, HELLO);
+  server.addFault({ status: 503, count: 1 });
+  await converse(server.url);
+  const deep = "[".repeat(200_000) + "]".repeat(200_000);
+  await (await fetch(server.url + CONVERSE, { method: "POST", body: deep })).text();
+  await (await fetch(`${server.url}/nowhere`)).text();
+
+  const { requests } = (await admin(server, "GET /requests")).body;
+  assert.deepEqual(requests.map(({ request }: JournalEntry) => request), [HELLO, HELLO, deep, undefined]);
 });
 
 test("adminKey guards every admin route but health", async (t) => {
