@@ -9,8 +9,8 @@ const MAX_DEPTH = 32;
 const SPACE = /\s*/y;
 const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/y;
 const BARE_KEY = /[^=,:"[\]{}]+/y;
-// A leading `'` or `<` is quoting or markup of some other language, and would end up in the value.
-const BARE_VALUE = /(?!['<])[^,[\]{}\r\n]*/y;
+// Quoting, escaping or markup of some other language would end up in the value.
+const BARE_VALUE = /(?!['`‘“„«<]|\\"|&quot;)[^,[\]{}\r\n]*/y;
 
 /** Parses JSON, the unquoted `[a, {b=c}]` that Bedrock Agents also sends, or a mix of the two. */
 export function parseLoose(text: string): Loose {

@@ -11,20 +11,24 @@ const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 export function readValue(text: string, shape: Shape): unknown {
   const trimmed = text.trim();
   if (trimmed === "") return allows(shape, "string", text) ? text : undefined;
-  if (trimmed === "null" && shape.nullable) return null;
-  if (isOnly(shape, "string")) return text;
+  if (isOnly(shape, "string")) return trimmed === "null" && shape.nullable ? null : text;
+  if (trimmed === "null") return null;
 
   const isList = isOnly(shape, "array");
   if (!isList && !/^["[{]/.test(trimmed)) {
     const literal = readLiteral(trimmed, shape);
     if (literal === undefined) return text;
-    if (allows(shape, "string", text) && !isJson(trimmed)) throw new AmbiguousError();
+    // `007`, `1.10` and a 20-digit id would each lose something as a number.
+    if (allows(shape, "string", text) && String(literal) !== trimmed) throw new AmbiguousError();
     return literal;
   }
 
   const exact = isJson(trimmed);
-  if (!exact && allows(shape, "string", text)) throw new AmbiguousError();
+  // Outside JSON, a comma between digits may be part of a number such as `1,200`.
+  if (!exact && (allows(shape, "string", text) || /\d,\d/.test(trimmed))) throw new AmbiguousError();
   const loose = parseLoose(trimmed);
+  // A list in quotes may be one item, or a list that was encoded twice.
+  if (isList && typeof loose === "string" && /^\s*\[/.test(loose)) throw new AmbiguousError();
   return read(isList && !Array.isArray(loose) ? [loose] : loose, shape, exact);
 }
 
@@ -49,8 +53,7 @@ function readBare(text: string, shape: Shape, exact: boolean): unknown {
   if (text === "") return mayBeText ? text : undefined;
   const literal = readLiteral(text, shape);
   if (literal === undefined) return text;
-  // A number with a leading zero may be the end of `1,000`.
-  if (!exact && (mayBeText || /^0\d/.test(text))) throw new AmbiguousError();
+  if (!exact && mayBeText) throw new AmbiguousError();
   return literal;
 }
 

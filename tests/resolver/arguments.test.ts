@@ -69,6 +69,8 @@ const READABLE: [field: string, text: string, value: unknown][] = [
   ["skus", "19", ["19"]],
   ["skus", "[123]", ["123"]],
   ["skus", "[007, 1.10, true, 12345678901234567890]", ["007", "1.10", "true", "12345678901234567890"]],
+  ["skus", '[5" nail,B2]', ['5" nail', "B2"]],
+  ["skus", "[101,102]", ["101", "102"]],
   ["skus", "[]", []],
   ["skus", "", undefined],
   ["sizes", '[1, "2", 3.5]', [1, 2, 3.5]],
@@ -109,6 +111,15 @@ const AMBIGUOUS: [field: string, text: string][] = [
   ["lines", "[{sku=mug, color=blue, qty=2}]"],
   ["lines", "[{sku=a, sku=b, qty=2}]"],
   ["id", "007"],
+  ["id", "1.10"],
+  ["id", "12345678901234567890"],
+  ["sizes", "[1,5, 2,5, 007]"],
+  ["skus", "[1,200 mugs, cup]"],
+  ["skus", '"[A1, B2]"'],
+  ["skus", JSON.stringify('["A1","B2"]')],
+  ["skus", '[\\"A1\\", \\"B2\\"]'],
+  ["skus", "[“A1”, “B2”]"],
+  ["skus", "[&quot;A1&quot;]"],
 ];
 
 const INVALID: [field: string, text: string][] = [
@@ -142,6 +153,7 @@ for (const [library, input] of Object.entries(SCHEMAS)) {
     for (const [field, text] of INVALID) {
       assert.match(await send(input, { [field]: text }), new RegExp(`^Invalid arguments for echo: ${field}`), text);
     }
+    assert.match(await send(input, { skus: "null" }), /echo: skus: .*array/i);
   });
 }
 
