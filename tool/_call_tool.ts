@@ -100,6 +100,11 @@ function explain({ path = [], message }: StandardSchemaV1.Issue, root: Shape, ar
   if (!field) return clip(message);
   if (shape && required && value === undefined) return `${clip(field)} is required: ${shapeInWords(shape)}`;
   const problem = `${clip(field)}: ${clip(message)}`;
-  const isVague = shape?.branches || shape?.enum?.some((choice) => !problem.includes(JSON.stringify(choice)));
-  return isVague ? `${problem}, allowed: ${shapeInWords(shape!)}` : problem;
+  return shape && isVague(problem, shape) ? `${problem}, allowed: ${shapeInWords(shape)}` : problem;
+}
+
+function isVague(problem: string, { branches, description, enum: choices = [] }: Shape): boolean {
+  // ArkType gives a field's description in place of the rule that was broken.
+  if (branches || description && problem.includes(`must be ${description}`)) return true;
+  return choices.some((choice) => !problem.includes(JSON.stringify(choice)));
 }

@@ -1,5 +1,5 @@
 import { describe, hasKnownFormat, limitsInWords, typeInWords } from "./_describe.ts";
-import { either, fieldOf, type Shape, type ShapeType } from "./_shape.ts";
+import { branchesOf, either, fieldOf, type Shape, type ShapeType } from "./_shape.ts";
 
 /** The part of JSON Schema that every surface takes. */
 export interface PlainSchema {
@@ -42,7 +42,7 @@ export function toPlainSchema(shape: Shape, dialect: Dialect = {}, path: string[
   const schema: PlainSchema = { type, ...describe(shape.description, notes) };
   for (const keyword of carried) Object.assign(schema, { [keyword]: structuredClone(shape[keyword]) });
 
-  const branches = shape.branches ?? [shape];
+  const branches = branchesOf(shape);
   if (type === "array") {
     const items = branches.flatMap(({ tuple = [], items }) => items ? [...tuple, items] : tuple);
     schema.items = write(items.length > 0 ? either(items) : {}, "items");

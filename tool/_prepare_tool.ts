@@ -63,16 +63,34 @@ function prepare(tool: Tool): PreparedTool {
 
   const root = jsonSchemaOf(tool);
   const shape = toShape(root);
-  if (shape.type !== "object") {
+  if (shape.type !== "object" || shape.nullable) {
     throw new Error("input must be an object schema; put a union, an array or a single value in a field of one");
   }
-  const { $schema: _dialect, $ref, ...rest } = root;
-  const top = { ...($ref ? resolveRef(root, $ref) : {}), ...rest, type: "object" };
-  return { tool, shape, jsonSchema: top as PreparedTool["jsonSchema"] };
+  const { $schema: _dialect, ...top } = flatten(root, root);
+  return { tool, shape, jsonSchema: { ...top, type: "object" } as PreparedTool["jsonSchema"] };
 }
 
-function jsonSchemaOf({ input }: Tool): JsonSchema {
-  if (input === undefined) return { type: "object", properties: {} };
+/** Merges a schema's own `$ref` and `allOf` into it. Models take only a plain object at the top. */
+function flatten({ $ref, allOf = [], ...own }: JsonSchema, root: JsonSchema): JsonSchema {
+  const parts = $ref ? [resolveRef(root, $ref), ...allOf] : allOf;
+  return parts.map((part) => flatten(part, root)).reduce((merged, part) => {
+    const properties = { ...merged.properties };
+    for (const [name, field] of Object.entries(part.properties ?? {})) {
+      properties[name] = Object.hasOwn(properties, name) ? { allOf: [properties[name]!, field] } : field;
+    }
+    const required = [...new Set([...merged.required ?? [], ...part.required ?? []])];
+    return { ...part, ...merged, properties, ...(required.length > 0 && { required }) };
+  }, own);
+}
+
+function jsonSchemaOf(tool: Tool): JsonSchema {
+  const { input } = tool;
+  if (input === undefined) {
+    // Under another library's name for it, the schema would be lost with no sign.
+    const misnamed = ["inputSchema", "parameters", "schema"].find((key) => key in tool);
+    if (misnamed) throw new Error(`the schema goes in "input", not in "${misnamed}"`);
+    return { type: "object", properties: {} };
+  }
   const standard = input?.["~standard"];
   if (typeof standard?.validate !== "function") throw new Error("input must be a Standard Schema");
   if (!standard.jsonSchema) {

@@ -22,6 +22,7 @@ export interface JsonSchema extends Annotations {
   oneOf?: JsonSchema[];
   properties?: Record<string, JsonSchema>;
   additionalProperties?: JsonSchema | boolean;
+  propertyNames?: JsonSchema;
   items?: JsonSchema | boolean;
   prefixItems?: JsonSchema[];
 }
@@ -68,11 +69,16 @@ export function toShape(root: JsonSchema): Shape {
   function visit(schema: JsonSchema): Shape {
     if (++nodes > MAX_NODES) throw new Error(`input has over ${MAX_NODES} parts once its references are inlined`);
     const { $ref, allOf, anyOf, oneOf, type, properties, additionalProperties, items, prefixItems, ...rest } = schema;
-    const { const: only, enum: listed, ...annotations } = rest;
+    const { const: only, enum: listed, propertyNames, ...annotations } = rest;
 
     const own: Shape = annotations;
     if (properties) own.fields = new Map(Object.entries(properties).map(([name, field]) => [name, visit(field)]));
-    if (isRecord(additionalProperties)) own.values = visit(additionalProperties);
+    if (isRecord(additionalProperties)) {
+      // A record whose keys are an enum is an object with those fields.
+      const keys = propertyNames && !own.fields?.size ? visit(propertyNames).enum : undefined;
+      if (keys) own.fields = new Map(keys.map((key) => [String(key), visit(additionalProperties)]));
+      else own.values = visit(additionalProperties);
+    }
     if (isRecord(items)) own.items = visit(items);
     if (prefixItems) own.tuple = prefixItems.map(visit);
 
@@ -104,12 +110,16 @@ export function branchesOf(shape: Shape): Shape[] {
   return shape.branches ?? [shape];
 }
 
-/** The union of some shapes. Literals of one type become one enum. */
+/** The union of some shapes. Literals of one type become one enum, unless each has its own description. */
 export function either(shapes: Shape[]): Shape {
   if (shapes.length === 1) return shapes[0]!;
   const distinct = new Map<unknown, Shape>();
   for (const branch of shapes.flatMap(branchesOf)) {
-    const key = branch.enum ? branch.type : isScalar(branch) ? JSON.stringify(branch) : branch;
+    const key = branch.enum
+      ? `${branch.type} ${branch.description}`
+      : isScalar(branch)
+      ? JSON.stringify(branch)
+      : branch;
     const known = distinct.get(key);
     if (known) branch.enum?.forEach((choice) => known.enum!.push(choice));
     else distinct.set(key, { ...branch, ...(branch.enum && { enum: [...branch.enum] }) });

@@ -87,6 +87,16 @@ test("toFunctionSchema() declares objects and mixed unions as strings of JSON", 
   });
 });
 
+test("toFunctionSchema() keeps each choice's own description, and the keys of a record over an enum", () => {
+  const input = z.object({
+    ship: z.union([z.literal("air").describe("1 day"), z.literal("sea").describe("6 weeks")]),
+    stock: z.partialRecord(z.enum(["north", "south"]), z.number()),
+  });
+  const { ship, stock } = toFunctionSchema([echo(input)]).functions[0]!.parameters;
+  assert.equal(ship!.description, 'String (one of "air"; 1 day) or string (one of "sea"; 6 weeks).');
+  assert.equal(stock!.description, "As JSON: {north?: number, south?: number}.");
+});
+
 test("toFunctionSchema() names the tool that breaks a rule or a quota", () => {
   const six = echo(z.object(Object.fromEntries([..."abcdef"].map((name) => [name, z.string()]))));
   const cases: [Tool, RegExp][] = [

@@ -24,12 +24,28 @@ test("defineTool() types the input of run from the schema's output, and the even
   assert.equal(tool.run({ words: ["a", "b"] }, { surface: "converse", event, signal: AbortSignal.abort() }), 2);
 });
 
+test("defineTool() types the input of run from valibot and ArkType too", () => {
+  const about = { name: "twice", description: "Doubles." };
+  const byValibot = defineTool({
+    ...about,
+    input: toStandardJsonSchema(v.object({ n: v.optional(v.number(), 1) })),
+    run: ({ n }) => n * 2,
+  });
+  const byArkType = defineTool({ ...about, input: type({ n: "string.numeric.parse" }), run: ({ n }) => n * 2 });
+  for (const tool of [byValibot, byArkType]) {
+    // @ts-expect-error: `n` is a number.
+    ({ n: "2" }) satisfies Parameters<typeof tool.run>[0];
+    assert.equal(tool.run({ n: 2 }, undefined as never), 4);
+  }
+});
+
 test("defineTool() names the tool whose schema it cannot use", () => {
   const cases: [unknown, RegExp][] = [
     [{ type: "object" }, /input must be a Standard Schema/],
     [v.object({}), /gives no JSON Schema.*toStandardJsonSchema/],
     [z.string(), /must be an object schema/],
     [z.union([z.object({ a: z.string() }), z.object({ b: z.string() })]), /must be an object schema/],
+    [z.object({ a: z.string() }).nullable(), /must be an object schema/],
     [z.object({ when: z.date() }), /Date/],
     [toStandardJsonSchema(v.object({ when: v.date() })), /date/],
     [type({ when: "Date" }), /date/i],
@@ -45,6 +61,7 @@ test("defineTool() refuses a definition with a part missing", () => {
   assert.throws(() => defineTool({ ...whole, name: "" }), /name must be a string/);
   assert.throws(() => defineTool({ ...whole, description: " " }), /tool "a": description must be/);
   assert.throws(() => defineTool({ ...whole, run: undefined as never }), /tool "a": run must be a function/);
+  assert.throws(() => defineTool({ ...whole, inputSchema: z.object({}) } as never), /"input", not in "inputSchema"/);
 });
 
 test("defineTool() refuses references that multiply without end", () => {
@@ -74,6 +91,22 @@ test("toToolConfig() gives each tool's whole JSON Schema", () => {
 test("toToolConfig() puts an object at the top of a schema that is a reference", () => {
   const { json } = toToolConfig([echo(z.object({ a: z.string() }).meta({ id: "Top" }))]).tools[0]!.toolSpec.inputSchema;
   assert.deepEqual([json.type, json.properties, json.$ref], ["object", { a: { type: "string" } }, undefined]);
+});
+
+test("toToolConfig() merges an intersection, since models refuse allOf at the top", () => {
+  const input = toStandardJsonSchema(v.intersect([
+    v.object({ a: v.string(), n: v.number() }),
+    v.object({ b: v.optional(v.string()), n: v.pipe(v.number(), v.minValue(1)) }),
+  ]));
+  assert.deepEqual(toToolConfig([echo(input)]).tools[0]!.toolSpec.inputSchema.json, {
+    type: "object",
+    properties: {
+      a: { type: "string" },
+      n: { allOf: [{ type: "number" }, { type: "number", minimum: 1 }] },
+      b: { type: "string" },
+    },
+    required: ["a", "n"],
+  });
 });
 
 test("toToolConfig() tells the model to ask first when a tool requires confirmation", () => {

@@ -116,6 +116,11 @@ for (const [library, input] of Object.entries(SCHEMAS)) {
   });
 }
 
+test("runToolUses() gives the rule where ArkType gives only the field's description", async () => {
+  const { text = "" } = await call(echo(type({ qty: type("number>3").describe("How many") })), { qty: 1 });
+  assert.match(text, /qty: .*allowed: number \(more than 3/);
+});
+
 test("runToolUses() waits for async refinements", async () => {
   const isFree = (name: string) => Promise.resolve(name !== "root");
   const inputs = [
