@@ -20,6 +20,7 @@ export async function answerToolCall(
   let response: string | undefined;
 
   function reply(given: SwaigReply): void {
+    if (!isRecord(given)) throw new TypeError('Cannot reply: expected an object with "response" or "action"');
     // Copying now fails the tool, rather than the request, if the reply is not JSON.
     const { response: text, action = [], ...rest } = JSON.parse(JSON.stringify(given));
     for (const key of Object.keys(rest)) drop(`"${key}" beside "response" and "action"`);
@@ -43,7 +44,9 @@ export async function answerToolCall(
   }
   if (outcome.status === "failed") return { response: outcome.text };
   if (looksLikeReply(outcome)) {
-    logger.error(`Tool "${name}" returned a SWAIG reply, which the model gets as data: pass it to context.reply()`);
+    logger.error(
+      `Tool "${name}" returned a SWAIG reply or action, which the model gets as data: pass it to context.reply()`,
+    );
   }
   return {
     response: outcome.status === "done" ? response ?? outcome.text : outcome.text,
@@ -66,6 +69,12 @@ function executable(action: unknown, drop: (what: string) => void): SwaigAction[
   return keys.length > 0 ? [Object.fromEntries(keys.map((key) => [key, action[key]]))] : [];
 }
 
+/** Whether a result is a reply or an action, as a handler for SignalWire's own SDK would return. */
 function looksLikeReply({ value }: Outcome): boolean {
-  return isRecord(value) && "response" in value && ("post_process" in value || value.action instanceof Object);
+  if (isRecord(value) && "response" in value && ("post_process" in value || value.action instanceof Object)) {
+    return true;
+  }
+  // A `transfer` alone may well be data, such as a payment.
+  return [isRecord(value) && value.action || value].flat()
+    .some((item) => isRecord(item) && ACTIONS.some((key) => key !== "transfer" && key in item));
 }

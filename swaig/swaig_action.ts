@@ -33,10 +33,12 @@ export const swaigAction: {
   unsetMetaData(...keys: string[]): SwaigAction;
 } = {
   swml: (document) => ({ SWML: document }),
-  transfer: (to) => ({
-    transfer: true,
-    SWML: typeof to === "string" ? { version: "1.0.0", sections: { main: [{ connect: { to } }] } } : to,
-  }),
+  transfer(to) {
+    // The agent would leave the call, with nobody to take it.
+    if (!to) throw new TypeError(`Cannot transfer the call: expected a number, a SIP address or a script, not "${to}"`);
+    const SWML = typeof to === "string" ? { version: "1.0.0", sections: { main: [{ connect: { to } }] } } : to;
+    return { transfer: true, SWML };
+  },
   setGlobalData: (data) => ({ set_global_data: data }),
   unsetGlobalData: (...keys) => ({ unset_global_data: keys }),
   setMetaData: (data) => ({ set_meta_data: data }),

@@ -154,6 +154,25 @@ test("createSwaigHandler() logs a tool that returns a reply in place of a result
   assert.match(messages().join(), /^error: .*pass it to context.reply\(\)/);
 });
 
+test("createSwaigHandler() logs a tool that returns an action, but not one whose data has such a word", async () => {
+  const action = swaigAction.transfer("+1555");
+  const cases = [[action, 1], [[action], 1], [{ action }, 1], [{ action: "pay", transfer: true }, 0]] as const;
+  for (const [result, logged] of cases) {
+    const { post, messages } = setUp({ tools: [doing(() => result)] });
+    assert.deepEqual(await post(toolCall("work")), { status: 200, response: JSON.stringify(result) });
+    assert.equal(messages().filter((message) => message.includes("context.reply()")).length, logged);
+  }
+});
+
+test("createSwaigHandler() fails a tool that transfers to nowhere, or replies with bare text", async () => {
+  assert.throws(() => swaigAction.transfer(""), /Cannot transfer the call: .* not ""/);
+  for (const given of [() => ({ action: swaigAction.transfer(undefined as never) }), () => "Hello" as never]) {
+    const { post, messages } = setUp({ tools: [onCall(({ reply }) => reply(given()))] });
+    assert.match((await post(toolCall("work"))).response, /internal error/);
+    assert.deepEqual(messages(), ['error: Tool "work" failed']);
+  }
+});
+
 test("createSwaigHandler() hands the report to onReport, and answers 500 if that fails", async () => {
   const reports: SwaigReport[] = [];
   assert.deepEqual(await setUp({ onReport: (report) => reports.push(report) }).post(REPORT), { status: 200 });
