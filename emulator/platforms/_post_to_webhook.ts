@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { unescape } from "node:querystring";
 import { messageOf } from "../../commons/_message_of.ts";
 import type { SimulatedCallOptions } from "./simulated_call.ts";
 
@@ -15,12 +16,9 @@ export async function postToWebhook(
 
   const headers = new Headers({ "content-type": "application/json" });
   const { username, password } = url.username ? url : declared;
-  if (username) {
-    headers.set(
-      "authorization",
-      `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}`,
-    );
-  }
+  // Unlike decodeURIComponent, this takes a password with a bare "%".
+  const credentials = unescape(`${username}:${password}`);
+  if (username) headers.set("authorization", `Basic ${Buffer.from(credentials).toString("base64")}`);
   url.username = url.password = "";
 
   const request = new Request(url, { method: "POST", headers, body: JSON.stringify(body), redirect: "manual" });

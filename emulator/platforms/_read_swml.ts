@@ -37,8 +37,15 @@ const Tool = v.looseObject({
 });
 const Defaults = v.looseObject({ web_hook_url: Url });
 const Swaig = v.looseObject({ defaults: v.optional(Defaults, {}), functions: v.optional(v.array(Tool), []) });
+const Prompt = v.looseObject({
+  text: v.optional(v.string()),
+  pom: v.optional(v.array(v.unknown())),
+  temperature: v.optional(v.unknown()),
+  top_p: v.optional(v.unknown()),
+  voice_id: v.optional(v.unknown()),
+});
 const Verb = v.looseObject({
-  prompt: v.looseObject({ text: v.optional(v.string()), pom: v.optional(v.array(v.unknown())) }),
+  prompt: Prompt,
   params: v.optional(v.unknown()),
   global_data: Data,
   post_prompt: v.optional(v.unknown()),
@@ -51,7 +58,8 @@ const Document = v.looseObject({ sections: v.looseObject({ main: v.array(v.unkno
 export function parseSwml(swml: unknown, root: string): SwmlDocument {
   let document: unknown;
   try {
-    document = JSON.parse(typeof swml === "string" ? swml : JSON.stringify(swml));
+    // Trimming drops a file's byte order mark.
+    document = JSON.parse(typeof swml === "string" ? swml.trim() : JSON.stringify(swml));
   } catch {
     throw new InputError(`${root}: must be a SWML document, or its JSON`);
   }
@@ -80,6 +88,7 @@ export function readAgent(swml: unknown): VoiceAgent {
     }])),
     ignored: [
       ...unknownKeys(verb, Verb, ""),
+      ...unknownKeys(verb.prompt, Prompt, "prompt."),
       ...unknownKeys(verb.SWAIG, Swaig, "SWAIG."),
       ...unknownKeys(defaults, Defaults, "SWAIG.defaults."),
       ...functions.flatMap((entry, index) => unknownKeys(entry, Tool, `SWAIG.functions[${index}].`)),

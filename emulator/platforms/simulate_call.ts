@@ -26,8 +26,9 @@ import type { SimulatedCall, SimulatedCallOptions } from "./simulated_call.ts";
  * ```
  */
 export function simulateCall(options: SimulatedCallOptions): SimulatedCall {
-  if (typeof options.webhook !== "function" && !URL.canParse(options.webhook)) {
-    throw new InputError("webhook: must be a fetch handler or a URL");
+  const { webhook } = options;
+  if (typeof webhook !== "function" && !(/^https?:/i.test(String(webhook)) && URL.canParse(webhook))) {
+    throw new InputError("webhook: must be a fetch handler or an http(s) URL");
   }
   return new Call(readAgent(options.swml), options);
 }

@@ -92,8 +92,9 @@ test("simulateCall() resumes after inline SWML, and stops after a transfer or a 
 });
 
 test("simulateCall() reports what Bedrock would ignore, in the document and in replies", async () => {
+  const prompt = { text: "Help.", voice_id: "amy", max_tokens: 50 };
   const { call } = setUp({
-    swml: swmlOf({ amazon_bedrock: { ...AGENT, hints: [], SWAIG: { ...AGENT.SWAIG, includes: [] } } }),
+    swml: swmlOf({ amazon_bedrock: { ...AGENT, prompt, hints: [], SWAIG: { ...AGENT.SWAIG, includes: [] } } }),
   });
   const action = [{ say: "Hi", set_meta_data: {} }, { hangup: true }, { transfer: { dest: "+1555" } }];
   const ignored = ["post_process", "response", "say", "hangup", "transfer"];
@@ -102,7 +103,12 @@ test("simulateCall() reports what Bedrock would ignore, in the document and in r
     actions: [{ set_meta_data: {} }],
     ignored,
   });
-  assert.deepEqual([call.state, call.ignored], ["active", ["hints", "SWAIG.includes", ...ignored]]);
+  assert.deepEqual([call.state, call.ignored], ["active", [
+    "hints",
+    "prompt.max_tokens",
+    "SWAIG.includes",
+    ...ignored,
+  ]]);
 });
 
 test("simulateCall() sends the report once, with the transcript and the summary", async () => {
@@ -138,11 +144,18 @@ test("simulateCall() posts to a URL, with the document's paths and credentials",
   ]);
 });
 
+test("simulateCall() takes a document with a byte order mark, and a password with a bare %", async () => {
+  const json = JSON.stringify(swmlOf({ amazon_bedrock: AGENT })).replaceAll("p%40ss", "100%");
+  const { call, requests } = setUp({ swml: "\uFEFF" + json });
+  await call.callTool("a");
+  assert.equal(requests[0]!.authorization, `Basic ${btoa("agent:100%")}`);
+});
+
 test("simulateCall() names what is wrong with a document, a tool or an answer", async () => {
   assert.throws(() => setUp({ swml: swmlOf({ ai: {} }) }), /no "amazon_bedrock" verb/);
   assert.throws(() => setUp({ swml: "{" }), /swml: must be a SWML document/);
   assert.throws(() => setUp({ swml: swmlOf({ amazon_bedrock: {} }) }), /amazon_bedrock.prompt/);
-  assert.throws(() => setUp({ webhook: "nowhere" }), /webhook: must be/);
+  for (const webhook of ["nowhere", "localhost:8000"]) assert.throws(() => setUp({ webhook }), /webhook: must be/);
   await assert.rejects(setUp().call.callTool("nope"), /"nope": the document has get_weather, a, b, off/);
   await assert.rejects(setUp().call.callTool("off"), /not active/);
   await assert.rejects(
