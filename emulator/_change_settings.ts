@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { isRecord } from "../commons/_is_record.ts";
 import { SESSION_SETTINGS } from "./agentcore/_service.ts";
 import { InputError } from "./core/_check.ts";
+import { FLAG } from "./core/_values.ts";
 import { MODEL_SETTINGS } from "./models/_service.ts";
 import type { Settings } from "./settings.ts";
 
@@ -9,7 +10,7 @@ import type { Settings } from "./settings.ts";
 const SETTINGS: Record<keyof Settings, v.GenericSchema> = {
   ...MODEL_SETTINGS,
   ...SESSION_SETTINGS,
-  captureBodies: v.optional(v.boolean(), false),
+  captureBodies: v.optional(FLAG, false),
 };
 
 /** `current`, or else the defaults, with a user's changes. */

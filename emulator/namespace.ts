@@ -22,7 +22,7 @@ export interface Namespace extends ModelControl, SessionControl, ExecutionContro
   applyPreset(name: string, overrides?: FaultRule): ActiveFault[];
   /** The fault rules in force, with their counters. */
   faults(): ActiveFault[];
-  /** Removes one fault rule, or all. Returns how many went. */
+  /** Removes one fault rule, or all but those for `"*"`. Returns how many went. */
   removeFaults(id?: string): number;
   /** The last 1,000 requests, oldest first. */
   requests(query?: JournalQuery): JournalEntry[];

@@ -10,6 +10,9 @@ function milliseconds(message: string): v.GenericSchema<number> {
   return v.pipe(v.number(message), v.minValue(0, message), v.maxValue(MAX_TIME, message));
 }
 
+/** A duration that has no unit. */
+export const MILLISECONDS: v.GenericSchema<number> = milliseconds("must be a number of milliseconds from 0");
+
 function durationToMs(value: unknown): unknown {
   const [, amount, unit = "ms"] = (typeof value === "string" && /^(\d+(?:\.\d+)?)(ms|s|m|h|d)?$/.exec(value)) || [];
   return amount === undefined ? value : Number(amount) * UNIT_MS[unit]!;
@@ -17,7 +20,9 @@ function durationToMs(value: unknown): unknown {
 
 function instantToMs(value: unknown): unknown {
   if (value instanceof Date) return value.getTime();
-  return typeof value === "string" && /^\d{4}-\d\d-\d\d/.test(value) ? Date.parse(value) : value;
+  const [date, day] = (typeof value === "string" && /^\d{4}-\d\d-(\d\d)/.exec(value)) || [];
+  // `Date` takes February 31 for a day in March.
+  return date && new Date(date).getUTCDate() === Number(day) ? Date.parse(value as string) : value;
 }
 
 /** Reads a duration as milliseconds. */

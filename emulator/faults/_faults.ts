@@ -1,3 +1,4 @@
+import { isRecord } from "../../commons/_is_record.ts";
 import { InputError } from "../core/_check.ts";
 import { assertNamespaceName } from "../core/_namespace_name.ts";
 import { seededRandom } from "../core/_random.ts";
@@ -32,7 +33,7 @@ export class Faults {
   }
 
   list(namespace: string): ActiveFault[] {
-    return this.armed(namespace).map(({ rule }) => ({ ...rule }));
+    return this.armed(namespace).map(({ rule }) => structuredClone(rule));
   }
 
   add(namespace: string, rule: unknown): ActiveFault {
@@ -52,7 +53,7 @@ export class Faults {
     }
     const rules = presets[name]!.rules.map((rule, index) => {
       const id = `${overrides.id ?? name}_${index + 1}`;
-      const params = rule.params && { params: { ...rule.params, ...overrides.params as object } };
+      const params = isRecord(overrides.params) && { params: { ...rule.params, ...overrides.params } };
       return { ...parseRule({ ...rule, ...overrides, ...params, id }, name, effects), fromPreset: name };
     });
     return this.#store(namespace, rules, this.#armed);
@@ -80,7 +81,7 @@ export class Faults {
       const rule = { ...parsed, id, namespace, seen: 0, hits: 0, remaining: parsed.count ?? null };
       armed = armed.filter(({ rule }) => rule.id !== id || rule.namespace !== namespace);
       armed.push({ rule, random: seededRandom(`${this.#seed} ${id}`) });
-      return { ...rule };
+      return structuredClone(rule);
     });
     this.#armed = armed;
     return stored;

@@ -2,6 +2,7 @@ import { validateHeaderName, validateHeaderValue } from "node:http";
 import * as v from "valibot";
 import { check, fields, InputError } from "../core/_check.ts";
 import { DURATION, INSTANT } from "../core/_time.ts";
+import { FLAG, JSON_VALUE, oneOf, TEXT, whole } from "../core/_values.ts";
 import type { FaultCatalog } from "./_catalog.ts";
 import type { ActiveFault } from "./fault_rule.ts";
 
@@ -10,9 +11,12 @@ export type ParsedRule = Partial<ActiveFault>;
 
 const ACTIONS = ["status", "delay", "jitter", "timeout", "drop", "truncate", "effect"] as const;
 
+/** The fields that mean nothing without an action. */
+const DETAILS = [["body", "status"], ["headers", "status"], ["params", "effect"]] as const;
+
 function passes(test: (text: string) => unknown, message: string): v.GenericSchema<string> {
   return v.pipe(
-    v.string(),
+    TEXT,
     v.check((text) => {
       try {
         test(text);
@@ -24,10 +28,6 @@ function passes(test: (text: string) => unknown, message: string): v.GenericSche
   );
 }
 
-function whole(least: number, most = Number.MAX_SAFE_INTEGER): v.GenericSchema<number> {
-  return v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
-}
-
 const HEADERS = v.record(
   v.pipe(passes(validateHeaderName, "is not a header name"), v.toLowerCase()),
   passes((value) => validateHeaderValue("x", value), "is not a header value"),
@@ -36,16 +36,16 @@ const HEADERS = v.record(
 const RULE = fields(
   "rule field",
   v.partial(v.object({
-    id: v.pipe(v.string(), v.regex(/^[\w.:-]{1,128}$/, "must be 1 to 128 letters, digits, _, ., : or -")),
-    namespace: v.string(),
-    operationId: v.string(),
-    method: v.pipe(v.string(), v.toUpperCase()),
-    path: v.string(),
-    pathPrefix: v.string(),
+    id: v.pipe(TEXT, v.regex(/^[\w.:-]{1,128}$/, "must be 1 to 128 letters, digits, _, ., : or -")),
+    namespace: TEXT,
+    operationId: TEXT,
+    method: v.pipe(TEXT, v.toUpperCase()),
+    path: TEXT,
+    pathPrefix: TEXT,
     pathPattern: passes(RegExp, "is not a regular expression"),
     requestHeaders: HEADERS,
-    query: v.record(v.string(), v.string()),
-    requestBody: v.record(v.string(), v.unknown()),
+    query: v.record(TEXT, TEXT),
+    requestBody: v.record(TEXT, JSON_VALUE),
     after: whole(0),
     every: whole(1),
     count: whole(1),
@@ -53,15 +53,15 @@ const RULE = fields(
     from: INSTANT,
     until: INSTANT,
     status: whole(200, 599),
-    body: v.unknown(),
+    body: JSON_VALUE,
     headers: HEADERS,
     delay: DURATION,
     jitter: DURATION,
     timeout: DURATION,
-    drop: v.boolean(),
+    drop: FLAG,
     truncate: whole(0),
-    effect: v.string(),
-    params: v.record(v.string(), v.unknown()),
+    effect: TEXT,
+    params: v.record(TEXT, v.unknown(), "must be an object"),
     delayMs: DURATION,
     jitterMs: DURATION,
     timeoutMs: DURATION,
@@ -71,12 +71,19 @@ const RULE = fields(
 /** Checks a user's rule. `root` names it in errors. */
 export function parseRule(input: unknown, root: string, effects: FaultCatalog["effects"]): ParsedRule {
   const { delayMs, jitterMs, timeoutMs, ...given } = check(RULE, input, root);
-  const all = { delay: delayMs, jitter: jitterMs, timeout: timeoutMs, ...withoutUndefined(given) };
+  // Presets use the short names, so an override wins under either name.
+  const all = withoutUndefined({
+    ...given,
+    ...withoutUndefined({ delay: delayMs, jitter: jitterMs, timeout: timeoutMs }),
+  });
   if (ACTIONS.every((action) => all[action] === undefined || all[action] === false)) {
     throw new InputError(`${root}: needs an action (one of ${ACTIONS.join(", ")})`);
   }
+  for (const [detail, action] of DETAILS) {
+    if (detail in all && !(action in all)) throw new InputError(`${root}.${detail}: goes only with ${action}`);
+  }
   if (all.effect !== undefined) {
-    const effect = check(v.picklist(Object.keys(effects)), all.effect, `${root}.effect`);
+    const effect = check(oneOf(Object.keys(effects)), all.effect, `${root}.effect`);
     all.params = check(effects[effect]!, all.params ?? {}, `${root}.params`);
   }
   const { delay, jitter, timeout, ...rule } = all;

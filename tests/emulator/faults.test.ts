@@ -128,7 +128,12 @@ test("addFault() names the mistake in a rule", async (t) => {
   const server = await startEmulator(t);
   const mistakes: [unknown, RegExp][] = [
     [{ count: 1 }, /needs an action/],
-    [{ status: 99 }, /rule\.status/],
+    [{ status: 99 }, /rule\.status: must be a whole number from 200 to 599/],
+    [{ status: 500, body: { n: 1n } }, /rule\.body: must be a JSON value/],
+    [{ delay: 1, headers: { a: "b" } }, /rule\.headers: goes only with status/],
+    [{ delay: 1, body: "x" }, /rule\.body: goes only with status/],
+    [{ status: 500, params: {} }, /rule\.params: goes only with effect/],
+    [{ drop: true, from: "2030-02-31" }, /rule\.from: must be epoch milliseconds/],
     [{ drop: true, colour: 1 }, /rule\.colour: unknown rule field/],
     [{ drop: true, pathPattern: "(" }, /rule\.pathPattern: is not a regular expression/],
     [{ status: 500, headers: { a: "b\r\nc: d" } }, /rule\.headers\.a: is not a header value/],
@@ -138,4 +143,23 @@ test("addFault() names the mistake in a rule", async (t) => {
   ];
   for (const [rule, message] of mistakes) assert.throws(() => server.addFault(rule as FaultRule), message);
   assert.deepEqual(server.faults(), []);
+});
+
+test("applyPreset() lets an override win, and merges params", async (t) => {
+  const server = await startEmulator(t);
+  for (const wait of [{ delay: 5 }, { delayMs: 5 }]) {
+    assert.equal((await admin(server, "POST /faults/presets/slow", wait)).body.rules[0].delayMs, 5);
+  }
+  const [rule] = server.applyPreset("latency", { params: { latencyMs: 1 } });
+  assert.deepEqual(rule!.params, { type: "latency", latencyMs: 1 });
+  const { body } = await admin(server, "POST /faults/presets/latency", { params: "fast" });
+  assert.equal(body.error.message, "latency.params: must be an object");
+});
+
+test("addFault() shares no object with its caller", async (t) => {
+  const server = await startEmulator(t);
+  const body = { message: "first" };
+  const added = server.addFault({ status: 500, body });
+  for (const each of [body, added.body, server.faults()[0]!.body]) Object.assign(each!, { message: "changed" });
+  assert.deepEqual((await converse(server.url)).body, { message: "first" });
 });

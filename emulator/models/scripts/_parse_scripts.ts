@@ -1,9 +1,6 @@
 import * as v from "valibot";
 import { isRecord } from "../../../commons/_is_record.ts";
 import { check, fields, InputError } from "../../core/_check.ts";
-import type { ModelOperation } from "../model_call.ts";
-import type { Script, ScriptMatch } from "../script.ts";
-import { TURN } from "./_parse_turn.ts";
 import {
   either,
   FLAG,
@@ -14,9 +11,11 @@ import {
   optionalFields,
   orFunction,
   TEXT,
-  TEXT_MATCH,
   whole,
-} from "./_values.ts";
+} from "../../core/_values.ts";
+import type { ModelOperation } from "../model_call.ts";
+import type { Script, ScriptMatch } from "../script.ts";
+import { TEXT_MATCH, TURN } from "./_parse_turn.ts";
 
 const OPERATIONS: ModelOperation[] = [
   "Converse",

@@ -1,21 +1,20 @@
 import * as v from "valibot";
 import { isRecord } from "../../../commons/_is_record.ts";
 import { fields } from "../../core/_check.ts";
-import type { ModelFaultType, ModelStopReason, ScriptTurn } from "../script_turn.ts";
+import { MILLISECONDS } from "../../core/_time.ts";
 import {
   either,
   FLAG,
   JSON_VALUE,
   listOf,
-  MILLISECONDS,
   NAME,
   nonEmptyListOf,
   oneOf,
   optionalFields,
   TEXT,
-  TEXT_MATCH,
   whole,
-} from "./_values.ts";
+} from "../../core/_values.ts";
+import type { ModelFaultType, ModelStopReason, ScriptTurn } from "../script_turn.ts";
 
 const STOP_REASONS: ModelStopReason[] = [
   "end_turn",
@@ -48,6 +47,27 @@ export const FAULT: v.GenericSchema<unknown, Record<string, unknown>> = fields("
   exceptionType: v.optional(v.pipe(TEXT, v.regex(/^\w{1,64}$/, "must be a name, such as throttlingException"))),
   latencyMs: v.optional(MILLISECONDS),
 });
+
+function compiles({ regex = "", flags }: { regex?: string | undefined; flags?: string | undefined }): boolean {
+  try {
+    return Boolean(new RegExp(regex, flags));
+  } catch {
+    return false;
+  }
+}
+
+const TEXT_MATCHER = v.pipe(
+  fields("text match field", { contains: v.optional(TEXT), regex: v.optional(TEXT), flags: v.optional(TEXT) }),
+  v.forward(v.check((matcher) => compiles({ flags: matcher.flags }), "must be flags, such as i or ms"), ["flags"]),
+  v.forward(v.check((matcher) => compiles(matcher), "must be a regular expression"), ["regex"]),
+);
+
+/** A `RegExp` is stored in the form that JSON can hold. */
+export const TEXT_MATCH: v.GenericSchema = v.pipe(
+  v.unknown(),
+  v.transform((value) => value instanceof RegExp ? { regex: value.source, flags: value.flags } : value),
+  either(isRecord, TEXT_MATCHER, v.string("must be a string, or an object with contains or regex")),
+);
 
 const TOOL_USE = fields("tool use field", { name: NAME, input: v.optional(JSON_VALUE), toolUseId: v.optional(NAME) });
 

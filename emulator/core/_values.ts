@@ -1,23 +1,18 @@
 import * as v from "valibot";
-import { isRecord } from "../../../commons/_is_record.ts";
-import { fields } from "../../core/_check.ts";
-import { MAX_TIME } from "../../core/_time.ts";
+import { fields } from "./_check.ts";
 
 export const TEXT: v.GenericSchema<string> = v.string("must be a string");
 export const NAME: v.GenericSchema<string> = v.pipe(TEXT, v.nonEmpty("must not be empty"));
 export const FLAG: v.GenericSchema<boolean> = v.boolean("must be true or false");
 
-const NOT_MILLISECONDS = "must be a number of milliseconds from 0";
-
-export const MILLISECONDS: v.GenericSchema<number> = v.pipe(
-  v.number(NOT_MILLISECONDS),
-  v.minValue(0, NOT_MILLISECONDS),
-  v.maxValue(MAX_TIME, NOT_MILLISECONDS),
-);
-
-export function whole(least: number): v.GenericSchema<number> {
-  const message = `must be a whole number from ${least}`;
-  return v.pipe(v.number(message), v.safeInteger(message), v.minValue(least, message));
+export function whole(least: number, most?: number): v.GenericSchema<number> {
+  const message = `must be a whole number from ${least}${most === undefined ? "" : ` to ${most}`}`;
+  return v.pipe(
+    v.number(message),
+    v.safeInteger(message),
+    v.minValue(least, message),
+    v.maxValue(most ?? Infinity, message),
+  );
 }
 
 export function oneOf(values: readonly string[]): v.GenericSchema<string> {
@@ -51,25 +46,4 @@ export const JSON_VALUE: v.GenericSchema = v.pipe(
   v.unknown(),
   v.stringifyJson(undefined, "must be a JSON value"),
   v.parseJson(),
-);
-
-function compiles({ regex = "", flags }: { regex?: string | undefined; flags?: string | undefined }): boolean {
-  try {
-    return Boolean(new RegExp(regex, flags));
-  } catch {
-    return false;
-  }
-}
-
-const TEXT_MATCHER = v.pipe(
-  fields("text match field", { contains: v.optional(TEXT), regex: v.optional(TEXT), flags: v.optional(TEXT) }),
-  v.forward(v.check((matcher) => compiles({ flags: matcher.flags }), "must be flags, such as i or ms"), ["flags"]),
-  v.forward(v.check((matcher) => compiles(matcher), "must be a regular expression"), ["regex"]),
-);
-
-/** A `RegExp` is stored in the form that JSON can hold. */
-export const TEXT_MATCH: v.GenericSchema = v.pipe(
-  v.unknown(),
-  v.transform((value) => value instanceof RegExp ? { regex: value.source, flags: value.flags } : value),
-  either(isRecord, TEXT_MATCHER, v.string("must be a string, or an object with contains or regex")),
 );
