@@ -4,11 +4,12 @@ import type { NamespaceState } from "../_namespace_state.ts";
 import { VERSION } from "../_version.ts";
 import { InputError } from "../core/_check.ts";
 import { Exchange } from "../core/_exchange.ts";
-import { assertNamespaceName } from "../core/_namespace_name.ts";
+import { assertNamespaceName, DEFAULT_NAMESPACE } from "../core/_namespace_name.ts";
+import { parseJson } from "../core/_parse_json.ts";
 import { json, type Reply, router } from "../core/_route.ts";
 import { ServiceError } from "../core/_service_error.ts";
 import type { Namespace } from "../namespace.ts";
-import type { AdminRoute } from "./_admin_route.ts";
+import { type AdminRoute, isOn } from "./_admin_route.ts";
 import { FAULT_ROUTES } from "./_fault_routes.ts";
 import { guard } from "./_guard.ts";
 import { INSPECTOR_ROUTES } from "./_inspector_routes.ts";
@@ -55,7 +56,9 @@ export async function answerAdmin(
 
     const exchange = new Exchange(request, path, search, request.signal);
     const { query } = exchange;
-    const body = (await exchange.bytes()).length > 0 ? await exchange.json() : {};
+    assertKnownQuery(match.route, query);
+    const bytes = await exchange.bytes();
+    const body = bytes.length > 0 ? parseJson(bytes, { quote: true }) : {};
     return await match.route.handle({
       emulator,
       name: namespace,
@@ -65,8 +68,9 @@ export async function answerAdmin(
       get state(): NamespaceState {
         return emulator.namespace(namespace);
       },
-      named: query.has("namespace") || request.headers.has("x-mockingbird-namespace") || namespace !== "default",
-      reach: ["1", "true"].includes(query.get("all") ?? "") ? "*" : namespace,
+      named: query.has("namespace") || request.headers.has("x-mockingbird-namespace") ||
+        namespace !== DEFAULT_NAMESPACE,
+      reach: isOn(query, "all") ? "*" : namespace,
       params: match.params,
       query,
       body,
@@ -75,4 +79,12 @@ export async function answerAdmin(
     if (!(error instanceof InputError || error instanceof ServiceError)) throw error;
     return json({ error: { type: "mockingbird_admin", message: error.message } }, error.status);
   }
+}
+
+/** To ignore a mistyped `id` or `namespace` would change more than the caller meant. */
+function assertKnownQuery({ method, query: own = [] }: AdminRoute, query: URLSearchParams): void {
+  const known = ["namespace", ...own];
+  const unknown = [...query.keys()].find((key) => !known.includes(key));
+  if (method === "GET" || unknown === undefined) return;
+  throw new InputError(`${unknown}: unknown query parameter (one of ${known.join(", ")})`);
 }

@@ -2,9 +2,10 @@ import * as v from "valibot";
 import { isRecord } from "../../commons/_is_record.ts";
 import { check, fields, InputError } from "../core/_check.ts";
 import { json, type Reply } from "../core/_route.ts";
+import { listOf, TEXT } from "../core/_values.ts";
 import { type AdminCall, type AdminRoute, OK } from "./_admin_route.ts";
 
-const RULE_LIST = fields("field", { faults: v.array(v.unknown()) });
+const RULE_LIST = fields("field", { faults: listOf(v.unknown()) });
 
 /** The routes for fault rules and their presets. */
 export const FAULT_ROUTES: readonly AdminRoute[] = [
@@ -22,7 +23,7 @@ export const FAULT_ROUTES: readonly AdminRoute[] = [
       const { emulator, namespace, body } = call;
       if (!isRecord(body) || body.preset === undefined) return json(emulator.faults.add(namespace.name, body), 201);
       const { preset, ...overrides } = body;
-      return applyPreset(call, check(v.string(), preset, "preset"), overrides);
+      return applyPreset(call, check(TEXT, preset, "preset"), overrides);
     },
   },
   {
@@ -38,6 +39,7 @@ export const FAULT_ROUTES: readonly AdminRoute[] = [
     method: "DELETE",
     path: "/faults",
     summary: "Removes the rule ?id=, or all",
+    query: ["id", "all"],
     handle: (call) => remove(call, call.query.get("id") ?? undefined),
   },
   {
@@ -59,7 +61,13 @@ export const FAULT_ROUTES: readonly AdminRoute[] = [
     summary: "Shows a rule",
     handle: ({ namespace, params }) => json(namespace.faults().find(({ id }) => id === params.id) ?? noRule(params.id)),
   },
-  { method: "DELETE", path: "/faults/:id", summary: "Removes a rule", handle: (call) => remove(call, call.params.id) },
+  {
+    method: "DELETE",
+    path: "/faults/:id",
+    summary: "Removes a rule",
+    query: ["all"],
+    handle: (call) => remove(call, call.params.id),
+  },
 ];
 
 function applyPreset({ namespace }: AdminCall, preset: string, overrides: unknown): Reply {

@@ -5,21 +5,23 @@ import { check, fields, InputError } from "../core/_check.ts";
 import { DEFAULT_NAMESPACE } from "../core/_namespace_name.ts";
 import { json, type Reply } from "../core/_route.ts";
 import { DURATION, INSTANT, MAX_TIME } from "../core/_time.ts";
+import { FLAG, NAME, TEXT } from "../core/_values.ts";
 import type { VirtualClock } from "../core/_virtual_clock.ts";
 import type { Settings } from "../settings.ts";
 import { type AdminCall, type AdminRoute, OK } from "./_admin_route.ts";
 
 const CLOCK_CHANGE = fields("clock field", {
-  reset: v.optional(v.boolean()),
+  reset: v.optional(FLAG),
   now: v.optional(INSTANT),
   set: v.optional(INSTANT),
   advance: v.optional(DURATION),
-  frozen: v.optional(v.boolean()),
-  freeze: v.optional(v.boolean()),
+  frozen: v.optional(FLAG),
+  freeze: v.optional(FLAG),
   autoAdvance: v.optional(DURATION),
 });
 
-const KEY = v.pipe(v.string(), v.nonEmpty(), v.maxLength(256));
+const KEY = v.pipe(NAME, v.maxLength(256, "must have at most 256 characters"));
+const MAPPING = fields("field", { credentials: v.unknown() });
 
 /** The routes for health, namespaces, credentials, settings and the clock. */
 export const NAMESPACE_ROUTES: readonly AdminRoute[] = [
@@ -28,6 +30,7 @@ export const NAMESPACE_ROUTES: readonly AdminRoute[] = [
     method: "POST",
     path: "/reset",
     summary: "Resets the namespace, or all with ?all=1",
+    query: ["all"],
     handle: async ({ emulator, reach }) => json({ ...OK, reset: await emulator.reset(reach) }),
   },
   {
@@ -57,7 +60,7 @@ export const NAMESPACE_ROUTES: readonly AdminRoute[] = [
     path: "/credentials",
     summary: "Maps access keys to namespaces",
     handle({ emulator, namespace, body }): Reply {
-      const pairs = credentialPairs(isRecord(body) ? body.credentials : body, namespace.name);
+      const pairs = credentialPairs(isRecord(body) ? check(MAPPING, body, "").credentials : body, namespace.name);
       emulator.credentials.map(pairs);
       return json({ mapped: pairs.length });
     },
@@ -66,6 +69,7 @@ export const NAMESPACE_ROUTES: readonly AdminRoute[] = [
     method: "DELETE",
     path: "/credentials",
     summary: "Forgets ?credential=, or all",
+    query: ["credential"],
     handle({ emulator, query }): Reply {
       emulator.credentials.unmap(query.get("credential") ?? undefined);
       return json(OK);
@@ -103,9 +107,11 @@ function health({ emulator, state, namespace }: AdminCall): Reply {
 }
 
 function credentialPairs(given: unknown, namespace: string): [string, string][] {
-  if (!Array.isArray(given)) return Object.entries(check(v.record(KEY, v.string()), given, "credentials"));
+  if (!Array.isArray(given)) {
+    return Object.entries(check(v.record(KEY, TEXT, "must be an object or an array"), given, "credentials"));
+  }
   const items = given.map((item) => typeof item === "string" ? { credential: item, namespace } : item);
-  return check(v.array(fields("field", { credential: KEY, namespace: v.string() })), items, "credentials")
+  return check(v.array(fields("field", { credential: KEY, namespace: TEXT })), items, "credentials")
     .map(({ credential, namespace }) => [credential, namespace]);
 }
 

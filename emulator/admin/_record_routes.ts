@@ -5,7 +5,7 @@ import { JOURNAL_SIZE } from "../core/_journal.ts";
 import { noMetrics, sumMetrics } from "../core/_metrics.ts";
 import { json, type Reply } from "../core/_route.ts";
 import { INSTANT } from "../core/_time.ts";
-import { type AdminCall, type AdminRoute, OK } from "./_admin_route.ts";
+import { type AdminCall, type AdminRoute, isOn, OK } from "./_admin_route.ts";
 
 const WHOLE = v.pipe(v.string(), v.digits("must be a whole number"), v.transform(Number));
 
@@ -26,8 +26,9 @@ export const RECORD_ROUTES: readonly AdminRoute[] = [
     method: "DELETE",
     path: "/requests",
     summary: "Empties the journal",
+    query: ["all"],
     handle(call): Reply {
-      for (const state of reached(call, call.reach === "*")) state.journal.clear();
+      for (const state of reached(call)) state.journal.clear();
       return json(OK);
     },
   },
@@ -41,6 +42,7 @@ export const RECORD_ROUTES: readonly AdminRoute[] = [
     method: "DELETE",
     path: "/metrics",
     summary: "Zeroes those counts",
+    query: ["all"],
     handle(call): Reply {
       for (const state of reached(call, !call.named)) state.metrics = noMetrics();
       return json(OK);
@@ -50,7 +52,7 @@ export const RECORD_ROUTES: readonly AdminRoute[] = [
     method: "GET",
     path: "/sessions",
     summary: "Lists the live AgentCore Runtime sessions, and with ?ended=1 the ended ones too",
-    handle: ({ namespace, query }) => json({ sessions: namespace.sessions({ ended: query.has("ended") }) }),
+    handle: ({ namespace, query }) => json({ sessions: namespace.sessions({ ended: isOn(query, "ended") }) }),
   },
   {
     method: "GET",
@@ -66,14 +68,14 @@ export const RECORD_ROUTES: readonly AdminRoute[] = [
   },
 ];
 
-function reached({ emulator, state }: AdminCall, all: boolean): NamespaceState[] {
-  return all ? emulator.namespaces() : [state];
+function reached(call: AdminCall, allByDefault = false): NamespaceState[] {
+  return allByDefault || call.reach === "*" ? call.emulator.namespaces() : [call.state];
 }
 
 function requests(call: AdminCall): Reply {
   const { namespace: _namespace, all: _all, ...filters } = Object.fromEntries(call.query);
   const query = check(JOURNAL_QUERY, filters, "");
-  const found = reached(call, call.reach === "*").flatMap(({ journal }) => journal.list(query));
+  const found = reached(call).flatMap(({ journal }) => journal.list(query));
   if (call.reach === "*") found.sort((a, b) => a.at.localeCompare(b.at));
   return json({ size: JOURNAL_SIZE, requests: found.slice(Math.max(0, found.length - (query.limit ?? Infinity))) });
 }

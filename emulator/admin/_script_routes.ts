@@ -16,6 +16,7 @@ export const SCRIPT_ROUTES: readonly AdminRoute[] = [
     method: "DELETE",
     path: "/scripts",
     summary: "Removes the script ?id=, or all",
+    query: ["id"],
     handle: ({ namespace, query }) => json({ removed: namespace.removeScripts(query.get("id") ?? undefined) }),
   },
   {

@@ -1,3 +1,4 @@
+import { messageOf } from "../../commons/_message_of.ts";
 import { invalid } from "./_service_error.ts";
 
 /** How deep a request's JSON may nest. Code that walks a parsed body can therefore recurse. */
@@ -5,14 +6,18 @@ export const MAX_DEPTH = 100;
 
 const decoder = new TextDecoder();
 
-/** Parses a request's JSON, or throws a `ValidationException` that says what is wrong with it. */
-export function parseJson(source: Uint8Array | string): unknown {
+/**
+ * Parses a request's JSON, or throws a `ValidationException` that says what is wrong with it. `quote` adds the parser's
+ * own message, which quotes the body and so must stay out of the journal.
+ */
+export function parseJson(source: Uint8Array | string, options?: { quote: boolean }): unknown {
   let value: unknown;
   try {
     value = JSON.parse(typeof source === "string" ? source : decoder.decode(source));
-  } catch {
-    // The parser's own message quotes the body, and refusals go into the journal.
-    throw invalid("Malformed input request: the body is not valid JSON");
+  } catch (error) {
+    throw invalid(
+      `Malformed input request: the body is not valid JSON${options?.quote ? ` (${messageOf(error)})` : ""}`,
+    );
   }
   if (nestsPast(value, MAX_DEPTH)) throw invalid(`Malformed input request: JSON nests deeper than ${MAX_DEPTH} levels`);
   return value;

@@ -26,7 +26,9 @@ test("/__admin/scripts replaces, adds, lists and removes, and a refused call cha
     status: 400,
     body: { error: { type: "mockingbird_admin", message: "duplicate script id c" } },
   });
-  assert.equal((await admin(server, "PUT /scripts", "{")).status, 400);
+  const broken = await admin(server, "PUT /scripts", "{");
+  assert.equal(broken.status, 400);
+  assert.match(broken.body.error.message, /is not valid JSON \(.+\)$/);
   assert.equal((await converse(server.url)).text, "b");
   assert.deepEqual((await admin(server, "GET /model-metrics")).body.byScript, { b: 1 });
 
@@ -75,6 +77,8 @@ test("/__admin/credentials takes all three forms", async (t) => {
     mapped: 1,
   });
   assert.equal((await admin(server, "PUT /credentials", { credentials: { ddd: "one", eee: "no good" } })).status, 400);
+  const stray = await admin(server, "PUT /credentials", { credentials: { ddd: "one" }, namespace: "two" });
+  assert.equal(stray.body.error.message, "namespace: unknown field (one of credentials)");
   await admin(server, "DELETE /credentials?credential=aaa");
 
   assert.deepEqual((await admin(server, "GET /credentials")).body.credentials, [
@@ -131,6 +135,28 @@ test("GET /__admin/requests filters a journal that holds no prompt, and /metrics
   await admin(server, "DELETE /requests");
   await admin(server, "DELETE /metrics");
   assert.deepEqual([server.requests(), server.metrics().requests], [[], 0]);
+});
+
+test("/__admin refuses a mistyped query rather than change more than was meant", async (t) => {
+  const server = await startEmulator(t);
+  server.putScripts([says("kept")]);
+  server.addFault({ delay: 0 });
+  await converse(server.url);
+  for (
+    const [route, message] of [
+      ["DELETE /scripts?ids=other", "ids: unknown query parameter (one of namespace, id)"],
+      ["DELETE /faults?name=other", "name: unknown query parameter (one of namespace, id, all)"],
+      ["DELETE /requests?status=500", "status: unknown query parameter (one of namespace, all)"],
+      ["POST /reset?ns=other", "ns: unknown query parameter (one of namespace, all)"],
+      ["POST /reset?all=yes", "all: must be 1 or 0"],
+      ["GET /sessions?ended=no", "ended: must be 1 or 0"],
+    ] as const
+  ) {
+    const { status, body } = await admin(server, route);
+    assert.deepEqual([status, body.error.message], [400, message]);
+  }
+  assert.deepEqual([server.scripts().length, server.faults().length, server.requests().length], [1, 1, 1]);
+  assert.equal((await admin(server, "GET /health?nonce=1")).status, 200);
 });
 
 test("captureBodies puts each request's body in the journal, whatever answers it", async (t) => {
