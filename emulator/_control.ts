@@ -9,8 +9,11 @@ import { modelControl } from "./models/_service.ts";
 import type { Namespace } from "./namespace.ts";
 
 /** A namespace's controls. Each call looks the state up anew, so that they outlast a reset. */
-export function control(emulator: Emulator, name: string): Namespace {
-  const state = (): NamespaceState => emulator.namespace(name);
+export function control(
+  emulator: Emulator,
+  name: string,
+  state = (): NamespaceState => emulator.namespace(name),
+): Namespace {
   return {
     name: state().name,
     ...modelControl(() => state().models),

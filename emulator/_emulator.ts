@@ -1,12 +1,34 @@
+import * as v from "valibot";
 import { Credentials } from "./_credentials.ts";
 import { NamespaceState } from "./_namespace_state.ts";
 import { FAULT_CATALOG } from "./_services.ts";
-import { InputError } from "./core/_check.ts";
+import { check, InputError } from "./core/_check.ts";
 import { assertNamespaceName, DEFAULT_NAMESPACE } from "./core/_namespace_name.ts";
+import { optionalFields, TEXT } from "./core/_values.ts";
+import type { ServerOptions } from "./create_server.ts";
 import type { EmulatorOptions } from "./emulator_options.ts";
 import { Faults } from "./faults/_faults.ts";
 
 const MAX_NAMESPACES = 1000;
+
+/** Checked by the service that uses it, or by the socket. */
+const ELSEWHERE = v.unknown();
+
+const OPTIONS = optionalFields(
+  "option",
+  {
+    scripts: ELSEWHERE,
+    agents: ELSEWHERE,
+    actionGroups: ELSEWHERE,
+    idleSessionTTLInSeconds: ELSEWHERE,
+    settings: ELSEWHERE,
+    port: ELSEWHERE,
+    host: ELSEWHERE,
+    seed: v.number("must be a number"),
+    adminKey: TEXT,
+    onLog: v.function("must be a function"),
+  } satisfies Record<keyof ServerOptions, v.GenericSchema>,
+);
 
 /** The namespaces, and the little that they share. */
 export class Emulator {
@@ -21,6 +43,7 @@ export class Emulator {
 
   /** @param endpoint Gives the URL at which child processes reach the emulator. */
   constructor(options: EmulatorOptions, endpoint: () => Promise<string>) {
+    check(OPTIONS, options, "options");
     this.options = options;
     this.faults = new Faults(FAULT_CATALOG, options.seed ?? 0);
     this.#endpoint = endpoint;

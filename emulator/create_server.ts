@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
+import { control } from "./_control.ts";
 import { Emulator } from "./_emulator.ts";
 import { connectionTo } from "./_environment.ts";
+import type { NamespaceState } from "./_namespace_state.ts";
 import { serve, type Served } from "./_serve.ts";
 import { toRuntime } from "./_to_runtime.ts";
-import { DEFAULT_NAMESPACE } from "./core/_namespace_name.ts";
 import type { EmulatorRuntime } from "./create_runtime.ts";
 import type { EmulatorOptions } from "./emulator_options.ts";
 import type { Connection, Namespace } from "./namespace.ts";
@@ -18,7 +19,7 @@ export interface ServerOptions extends EmulatorOptions {
 
 /** A namespace of a server: its controls, and the way to reach it. */
 export interface ServerNamespace extends Namespace, Connection, AsyncDisposable {
-  /** Ends its processes and timers, and forgets it. */
+  /** Ends its processes and timers, and takes it off the server. What it recorded can still be read. */
   close(): Promise<void>;
 }
 
@@ -61,18 +62,23 @@ export async function createServer(options: ServerOptions = {}): Promise<Emulato
   const runtime = toRuntime(emulator, () => served);
   const { url, port: boundPort } = await served;
 
-  function open(name: string, close: () => Promise<void>): ServerNamespace {
-    return { ...runtime.instance(name), ...connectionTo(url, name), close, [Symbol.asyncDispose]: close };
+  function open(namespace: Namespace, close: () => Promise<void>): ServerNamespace {
+    return { ...namespace, ...connectionTo(url, namespace.name), close, [Symbol.asyncDispose]: close };
   }
   return {
-    ...open(DEFAULT_NAMESPACE, runtime.close),
+    ...open(runtime.instance(), runtime.close),
     url,
     port: boundPort,
     host,
     runtime,
     createNamespace(): ServerNamespace {
       const name = `test-${randomUUID().slice(0, 13)}`;
-      return open(name, () => runtime.dropNamespace(name));
+      // An assertion that runs after close() must see what happened, and not a namespace made anew.
+      let last: NamespaceState | undefined;
+      return open(control(emulator, name, () => last ?? emulator.namespace(name)), () => {
+        last ??= emulator.namespaces().find((state) => state.name === name);
+        return emulator.drop(name);
+      });
     },
   };
 }

@@ -54,6 +54,19 @@ test("createNamespace() gives parallel tests their own scripts, clock, sessions 
   assert.equal((await admin(server, `DELETE /namespaces/${two.name}`)).status, 404);
 });
 
+test("createNamespace() keeps what it recorded readable after close()", async (t) => {
+  const server = await startEmulator(t);
+  const aws = server.createNamespace();
+  aws.putScripts([{ id: "unused", match: { lastUserText: "rain" }, turns: [{ text: "Take a coat." }] }]);
+  await ask(aws.clientConfig);
+  await aws.close();
+  await aws.close();
+
+  assert.throws(() => aws.assertScriptsUsed(), /no call reached "unused"/);
+  assert.equal(aws.requests().length, 1);
+  assert.deepEqual(server.runtime.namespaces(), ["default"]);
+});
+
 test("createServer() gives every endpoint variable, binds loopback, and frees its port", async () => {
   const server = await createServer();
   for (const service of ["", "_BEDROCK_RUNTIME", "_BEDROCK_AGENT_RUNTIME", "_BEDROCK_AGENTCORE", "_LAMBDA"]) {
@@ -89,6 +102,14 @@ test("createRuntime() bounds its journal and its namespaces", async (t) => {
 });
 
 test("createRuntime() refuses a mistake in its options at once", () => {
+  for (const name of ["strict", "adminPrefix", "adminControls", "clock"]) {
+    assert.throws(
+      () => createRuntime({ [name]: true }),
+      new RegExp(`options.${name}: unknown option \\(one of scripts`),
+    );
+  }
+  assert.throws(() => createRuntime({ adminKey: 7 as never }), /options\.adminKey: must be a string/);
+  assert.throws(() => createRuntime({ onLog: console as never }), /options\.onLog: must be a function/);
   assert.throws(() => createRuntime({ settings: { chunkSize: 0 } }), /bad value for chunkSize/);
   assert.throws(() => createRuntime({ scripts: [{ id: "a", turns: [] }] }), /scripts\[0\]\.turns/);
 });
