@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import { createInterface } from "node:readline";
 import { setImmediate } from "node:timers/promises";
 import { equalSecrets } from "../../commons/_equal_secrets.ts";
 import { messageOf } from "../../commons/_message_of.ts";
@@ -10,6 +9,7 @@ import type { Scope } from "../core/_scope.ts";
 import { type Child, hostCommand, spawn } from "../core/_spawn.ts";
 import type {} from "./_host.ts";
 import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
+import { onLines } from "./_on_lines.ts";
 import type { FunctionCode } from "./_read_run.ts";
 
 const LOAD_TIMEOUT_MS = 60_000;
@@ -65,12 +65,12 @@ export class FunctionProcess {
     const sockets = new Set<Socket>();
     const server = createServer({ noDelay: true }, (socket) => {
       sockets.add(socket);
-      const lines = createInterface({ input: socket }).on("error", () => socket.destroy());
-      lines.once("line", (line) => {
+      socket.on("error", () => socket.destroy());
+      onLines(socket, (line) => {
+        if (socket === this.#socket) return this.#report(JSON.parse(line));
         if (!equalSecrets(line, secret)) return void socket.destroy();
         server.close();
         this.#socket = socket;
-        lines.on("line", (line) => this.#report(JSON.parse(line)));
       });
     });
     try {

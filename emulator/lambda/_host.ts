@@ -2,10 +2,10 @@
 // own project decides what a package name means here.
 import { connect } from "node:net";
 import process from "node:process";
-import { createInterface } from "node:readline";
 import { inspect } from "node:util";
 import { messageOf } from "../../commons/_message_of.ts";
 import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
+import { onLines } from "./_on_lines.ts";
 import type { ErrorObject } from "./_schemas.ts";
 
 type Handler = (event: object, context: object) => unknown;
@@ -28,7 +28,7 @@ async function serve(): Promise<void> {
     const exports = Object.keys(module).join(", ") || "none";
     return send({ error: { ErrorMessage: `"${setup.handler}" is not an exported function (exports: ${exports})` } });
   }
-  createInterface({ input: socket }).on("line", (line) => invoke(handler, JSON.parse(line)).then(send).catch(die));
+  onLines(socket, (line) => invoke(handler, JSON.parse(line)).then(send).catch(die));
   send({});
 }
 

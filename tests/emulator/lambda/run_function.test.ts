@@ -186,3 +186,16 @@ test("runFunction() makes room in a full pool, and keeps the last 100 executions
   for (let n = 0; n < 100; n++) arns.push((await run(16)).arn);
   assert.deepEqual(server.executions().map(({ arn }) => arn), arns);
 });
+
+test("runFunction() carries any text to the function and back", async (t) => {
+  const server = await startEmulator(t);
+  // Long enough for a character to be split between two chunks.
+  const value = "\u2028\u2029\u0085\r\n\0😀".repeat(10_000);
+  assert.ok((await server.runFunction(FUNCTION, { name: "echo", value })).result === value);
+});
+
+test("runFunction() counts half an answer as a crash", async (t) => {
+  const server = await startEmulator(t);
+  const { status, error } = await server.runFunction(BARE, {}, { handler: "diesAnswering" });
+  assert.deepEqual([status, error?.type], ["FAILED", "Runtime.ExitError"]);
+});
