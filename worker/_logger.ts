@@ -7,7 +7,9 @@ type Write = (level: keyof Logger, message: string, details?: Record<string, unk
 export function createLogger(write: Write): Logger {
   const at = (level: keyof Logger): Logger["info"] => (message, details) => {
     try {
-      Promise.resolve(write(level, message, details)).catch(() => {});
+      // Spread into a line, an error would lose its message and its stack.
+      const fields = details instanceof Error ? { error: details } : details;
+      Promise.resolve(write(level, message, fields)).catch(() => {});
     } catch {
       // There is nowhere left to report it.
     }

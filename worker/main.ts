@@ -80,7 +80,7 @@ async function main(): Promise<void> {
     // The frames of the module's own error help, and ours do not.
     const cause = stack.indexOf("\nCaused by: ");
     console.error(cause < 0 ? message : message + stack.slice(cause));
-    await exit(1);
+    await exit(1, error as Error);
   }
 }
 

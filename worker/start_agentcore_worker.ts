@@ -41,16 +41,16 @@ export async function startAgentcoreWorker<TInput = unknown>(
   const worker = createWorker(toInstanceFactory(options), options);
   const listener = await listen(worker.fetch, chooseAddress(process.env, port, host));
 
-  async function close(): Promise<void> {
-    await worker.close();
+  async function close(reason?: Error): Promise<void> {
+    await worker.close(reason);
     await listener.close();
   }
 
   try {
     if ("module" in options) await worker.load();
   } catch (error) {
-    await close();
+    await close(error as Error);
     throw error;
   }
-  return { port: listener.port, idle: worker.idle, close };
+  return { port: listener.port, idle: worker.idle, close: () => close() };
 }

@@ -82,6 +82,7 @@ for (const flags of [[], ["--main-thread"]]) {
       1,
     ]);
     assert.match(loop, /Circular/);
+    assert.equal((await worker.logged("caught")).error.message, "bare");
   });
 
   test(`${program} answers before a handler's synchronous work`, async (t) => {
@@ -113,6 +114,14 @@ for (const flags of [[], ["--main-thread"]]) {
       });
     }
     assert.equal(await worker.exited, "exit code 0");
+  });
+
+  test(`${program} fails a job with its module's error, even before the job's first heartbeat`, async (t) => {
+    const { file, open } = gate(t);
+    const worker = await startProgram(t, [fixture("slow_to_load"), ...flags], { GATE: file, THEN: "throw" });
+    await worker.send("a", null, { heartbeatTimeoutSeconds: 600 });
+    open();
+    assert.match((await worker.lambda.failure("a")).ErrorMessage, /Cannot load the handler module .*no API key/);
   });
 
   test(`${program} exits with the cause when its module cannot load`, async (t) => {
