@@ -47,6 +47,12 @@ export function checkRuntime(name: string, config: AgentcoreRuntimeConfig): Runt
       `Cannot start "${name}": agentRuntimeArn must be an ARN, not ${inspect(config?.agentRuntimeArn)}`,
     );
   }
+  // It would otherwise show only when a call fails, and then hide why it did.
+  if (config.retryStrategy !== undefined && typeof config.retryStrategy !== "function") {
+    throw new TypeError(
+      `Cannot start "${name}": retryStrategy must be a function, such as createRetryStrategy() gives`,
+    );
+  }
   const functionRegion = process.env.AWS_REGION;
   if (!functionRegion) {
     throw new TypeError(`Cannot start "${name}": AWS_REGION is not set, and the agent needs it to reach the callback`);

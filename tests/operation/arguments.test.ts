@@ -28,6 +28,7 @@ const MISTAKES: [string, string, unknown, any, string, RegExp][] = [
   ["a misspelt unit", "job", 1, { ...config, timeout: { hour: 1, seconds: 5 } }, "RangeError", /hour: 1/],
   ["an endless timeout", "job", 1, { ...config, timeout: { days: Infinity } }, "RangeError", /Infinity/],
   ["a short heartbeat", "job", 1, { ...config, heartbeatTimeout: { seconds: 0 } }, "RangeError", /heartbeatTimeout/],
+  ["options as retryStrategy", "job", 1, { ...config, retryStrategy: {} }, "TypeError", /must be a function/],
   ["a cyclic input", "job", cycle, config, "TypeError", /cannot be written as JSON/],
   ["a function as input", "job", () => 1, config, "TypeError", /it is a function/],
   ["an input over the limit in bytes", "job", "é".repeat(LIMIT / 2), config, "RangeError", /6283266 bytes.*6283264/],
