@@ -7,7 +7,7 @@ import { withSession } from "./_with_session.ts";
 import type { AgentcoreJobConfig, AgentcoreRuntimeConfig } from "./config.ts";
 
 /** What to do when a session has lost its memory. */
-export interface AgentcoreInstanceConfig {
+interface AgentcoreInstanceConfig {
   /**
    * Runs a job even on another instance than the session's first job, where it would otherwise reject with
    * {@linkcode AgentcoreSessionLostError}. A job's setting beats the session's.

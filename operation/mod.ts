@@ -4,6 +4,6 @@
  * @module
  */
 export * from "./agentcore.ts";
-export * from "./agentcore_session.ts";
+export { type AgentcoreSession, agentcoreSession } from "./agentcore_session.ts";
 export type * from "./config.ts";
 export * from "./errors.ts";

@@ -6,9 +6,4 @@
 export { type AgentcoreWorker, createAgentcoreWorker } from "./create_agentcore_worker.ts";
 export type { AgentcoreJobContext, AgentcoreJobHandler } from "./job_handler.ts";
 export { type AgentcoreWorkerServer, startAgentcoreWorker } from "./start_agentcore_worker.ts";
-export type {
-  AgentcoreHandlerOptions,
-  AgentcoreModuleOptions,
-  AgentcoreReportingOptions,
-  AgentcoreWorkerOptions,
-} from "./worker_options.ts";
+export type { AgentcoreWorkerOptions } from "./worker_options.ts";

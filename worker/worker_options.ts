@@ -13,7 +13,7 @@ export interface AgentcoreReportingOptions {
 }
 
 /** A worker whose handler runs on the caller's thread. */
-export interface AgentcoreHandlerOptions<TInput = unknown> extends AgentcoreReportingOptions {
+interface AgentcoreHandlerOptions<TInput = unknown> extends AgentcoreReportingOptions {
   /** Does each job. */
   handler: AgentcoreJobHandler<TInput>;
   /** A Standard Schema. The handler gets its output, and input that breaks it fails the job. */
@@ -23,7 +23,7 @@ export interface AgentcoreHandlerOptions<TInput = unknown> extends AgentcoreRepo
 }
 
 /** A worker whose handler runs on a thread of its own, where it cannot hold up pings and heartbeats. */
-export interface AgentcoreModuleOptions extends AgentcoreReportingOptions {
+interface AgentcoreModuleOptions extends AgentcoreReportingOptions {
   /**
    * The URL of a module, or its path from the working directory. Its default export is the handler, and it may also
    * export `input` and `fallback`.

@@ -13,19 +13,19 @@ export interface AgentOptions {
 }
 
 /** A job handler, served by this package's worker. */
-export interface ModuleAgent extends AgentOptions {
+interface ModuleAgent extends AgentOptions {
   /** The path or URL of the module whose default export is the handler. */
   module: string | URL;
 }
 
 /** Any program that serves `/ping` and `/invocations` on 127.0.0.1, at the port in its `PORT` variable. */
-export interface CommandAgent extends AgentOptions {
+interface CommandAgent extends AgentOptions {
   /** A line for the shell, or a program and its arguments. */
   command: string | readonly string[];
 }
 
 /** A server that is already running. All sessions share it, and the emulator never ends it. */
-export interface UrlAgent extends AgentOptions {
+interface UrlAgent extends AgentOptions {
   /** The URL below which it serves `/ping` and `/invocations`. */
   url: string | URL;
 }
