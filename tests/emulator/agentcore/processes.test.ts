@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:net";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
@@ -9,7 +10,7 @@ import { fixture, ID, isRunning, OTHER_ID, start } from "./_support.ts";
 
 const STUBBORN = { env: { IGNORE_SIGTERM: "1" } };
 
-test("close() leaves no agent or child of one, be it live, stopping or starting", async (t) => {
+test("close() leaves no timer, and no agent or child of one, be it live, stopping or starting", async (t) => {
   const { server, invoke, stop, endReasons } = await start(t, STUBBORN);
   const [live, stopping] = await Promise.all(
     [OTHER_ID, ID].map((runtimeSessionId) => invoke({ spawn: true }, { runtimeSessionId })),
@@ -23,6 +24,7 @@ test("close() leaves no agent or child of one, be it live, stopping or starting"
   await server.close();
   assert.deepEqual(pids.filter(isRunning), []);
   assert.deepEqual(endReasons(), ["stopped", "closed", "closed"]);
+  assert.equal(server.clock.pendingTimers(), 0);
   await late;
 });
 
@@ -32,6 +34,15 @@ test("close() does not wait for ever on a process that has left its agent's grou
   t.after(() => void process.kill(child, "SIGKILL"));
   await server.close();
   assert.equal(isRunning(pid), false);
+});
+
+test("createServer() holds the port above an agent's as a lock, so that no other session is given the pair", async (t) => {
+  const { invoke } = await start(t);
+  const port = Number((await invoke({ env: ["PORT"] })).env.PORT);
+  assert.equal(port % 2, 0);
+  const rival = createServer();
+  t.after(() => void rival.close());
+  await assert.rejects(once(rival.listen(port + 1, "127.0.0.1"), "listening"), { code: "EADDRINUSE" });
 });
 
 test("StopRuntimeSession kills a process that ignores SIGTERM", async (t) => {

@@ -58,21 +58,33 @@ test("runFunction() does not jump while a real-time execution is open or an invo
   assert.equal((await ended).status, "SUCCEEDED");
 });
 
-test("runFunction() does not jump while an agent is busy", async (t) => {
-  let status = "HealthyBusy";
-  const agent = await listen(() => Response.json({ status, time_of_last_update: 1 }), { port: 0, host: "127.0.0.1" });
-  t.after(() => agent.close());
-  const server = await startEmulator(t, { agents: [{ url: `http://127.0.0.1:${agent.port}` }] });
-  const client = new BedrockAgentCoreClient(server.clientConfig);
-  t.after(() => client.destroy());
-  const command = new InvokeAgentRuntimeCommand({ agentRuntimeArn: server.agentRuntimeArn(), payload: "{}" });
-  await (await client.send(command)).response!.transformToString();
+for (const state of ["says HealthyBusy", "has a call in flight", "stalls its pings"]) {
+  test(`runFunction() does not jump while an agent ${state}`, async (t) => {
+    let working = false;
+    const work = Promise.withResolvers<void>();
+    const agent = await listen(async ({ method }) => {
+      working ||= method === "POST";
+      if (working && state === (method === "POST" ? "has a call in flight" : "stalls its pings")) await work.promise;
+      const status = working && state === "says HealthyBusy" ? "HealthyBusy" : "Healthy";
+      return Response.json({ status, time_of_last_update: 1 });
+    }, { port: 0, host: "127.0.0.1" });
+    t.after(() => agent.close());
+    const server = await startEmulator(t, { agents: [{ url: `http://127.0.0.1:${agent.port}` }] });
+    const client = new BedrockAgentCoreClient(server.clientConfig);
+    t.after(() => client.destroy());
+    const command = new InvokeAgentRuntimeCommand({ agentRuntimeArn: server.agentRuntimeArn(), payload: "{}" });
+    const answered = client.send(command).then(({ response }) => response!.transformToString());
+    await until(() => working);
 
-  const { ended } = await suspend(server, { name: "wait" });
-  await assertNoJump(server);
-  status = "Healthy";
-  assert.equal((await ended).status, "SUCCEEDED");
-});
+    const { ended } = await suspend(server, { name: "wait" });
+    if (state === "stalls its pings") await until(() => server.logs().some(({ message }) => /stalled/.test(message)));
+    await assertNoJump(server);
+    working = false;
+    work.resolve();
+    await answered;
+    assert.equal((await ended).status, "SUCCEEDED");
+  });
+}
 
 test("runFunction() jumps to a callback's timeout only on the way to a wait", async (t) => {
   const server = await startEmulator(t);
