@@ -20,7 +20,7 @@ export function resolveRef(root: unknown, ref: unknown): Schema | undefined {
 }
 
 /** The schemas directly inside one. A property that is named like a keyword is not taken for one. */
-export function childrenOf(schema: Schema): Schema[] {
+function childrenOf(schema: Schema): Schema[] {
   const named = HOLD_NAMED_SCHEMAS.map((key) => schema[key]).filter(isRecord).flatMap(Object.values);
   return [...named, ...HOLD_SCHEMAS.flatMap((key) => schema[key])].filter(isRecord);
 }

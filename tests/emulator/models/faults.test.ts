@@ -3,12 +3,12 @@ import { test } from "node:test";
 import { ConverseCommand, ConverseStreamCommand } from "@aws-sdk/client-bedrock-runtime";
 import { Emulator } from "../../../emulator/_emulator.ts";
 import { serve } from "../../../emulator/_serve.ts";
-import type { ModelFaultType } from "../../../emulator/mod.ts";
+import type { ModelFault } from "../../../emulator/mod.ts";
 import { until } from "../../_support.ts";
 import { CLAUDE, CLAUDE_HI, collect, connect, eventsIn, HI, type Json, NOVA, saying, wire } from "./_support.ts";
 
 const REQUEST = { modelId: CLAUDE, ...HI };
-const ERRORS: [ModelFaultType, number, string][] = [
+const ERRORS: [ModelFault["type"], number, string][] = [
   ["throttling", 429, "ThrottlingException"],
   ["validation", 400, "ValidationException"],
   ["access_denied", 403, "AccessDeniedException"],
