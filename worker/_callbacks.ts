@@ -1,6 +1,7 @@
 import type * as Lambda from "@aws-sdk/client-lambda";
 import type { Outcome } from "./_outcome.ts";
 import { Recent } from "./_recent.ts";
+import { onAbort } from "./_waiting.ts";
 import type { AgentcoreReportingOptions } from "./worker_options.ts";
 
 const MAX_CLIENTS = 64;
@@ -29,15 +30,16 @@ export class Callbacks {
     this.#createClient = createClient;
   }
 
-  /** Gives a Region's API. After a failure, the next call tries again. */
-  in(region: string): Promise<CallbackApi> {
+  /** Gives a Region's API. After a failure, or once a caller has given up waiting, the next call tries again. */
+  in(region: string, givenUp?: AbortSignal): Promise<CallbackApi> {
     let api = this.#regions.get(region);
     if (!api) {
       api = this.#connect(region);
       this.#regions.set(region, api);
       api.catch(() => this.#regions.delete(region));
     }
-    return api;
+    if (!givenUp) return api;
+    return api.finally(onAbort(givenUp, () => this.#regions.delete(region)));
   }
 
   /** Closes the connections of the default clients. The user's are the user's to close. */

@@ -36,7 +36,7 @@ export async function runJob({ document, context, task, instance, callbacks }: J
   }
 
   async function startHeartbeats(seconds: number): Promise<void> {
-    const api = await within(ATTEMPT_MS, signal, () => callbacks.in(region)).catch((cause) => {
+    const api = await within(ATTEMPT_MS, signal, (limit) => callbacks.in(region, limit)).catch((cause) => {
       signal.throwIfAborted();
       const message = `Cannot start the job's heartbeats: ${failureOf(cause).message}`;
       throw namedError("HeartbeatStartError", message, { cause });
@@ -73,7 +73,7 @@ export async function runJob({ document, context, task, instance, callbacks }: J
   } else logger.info("job succeeded", { durationMs });
 
   await reportOutcome(
-    async (signal) => (await callbacks.in(region)).complete(callbackId, outcome, signal),
+    async (signal) => (await callbacks.in(region, signal)).complete(callbackId, outcome, signal),
     task.closed.signal,
     logger,
   );

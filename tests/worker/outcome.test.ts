@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import { z } from "zod";
 import { MAX_RESULT_BYTES } from "../../commons/_job.ts";
-import { refusal } from "./_lambda.ts";
+import { mockLambda, refusal } from "./_lambda.ts";
 import { never, retime, startWorker } from "./_workers.ts";
 
 /** Records the waits between attempts and skips them. The 30 s limit of a call takes `limitMs`. */
@@ -193,5 +193,18 @@ for (
     await worker.idle();
     assert.equal((await worker.logged("outcome not reported")).errorMessage, "no");
     assert.equal((await worker.ping()).status, "Healthy");
+  });
+}
+
+for (const [kind, fields] of [["with", { heartbeatTimeoutSeconds: 600 }], ["without", {}]] as const) {
+  test(`startAgentcoreWorker() calls createClient again after it hangs, for a job ${kind} heartbeats`, async (t) => {
+    const lambda = await mockLambda(t);
+    let calls = 0;
+    const createClient = (region: string) => calls++ === 0 ? never() : lambda.createClient(region);
+    const worker = await startWorker(t, { handler: () => 1, createClient });
+    retime(t, (ms) => ms === 30_000 ? 1000 : ms);
+    await worker.send("a", null, fields);
+    await worker.idle();
+    assert.notDeepEqual(lambda.reports(), []);
   });
 }
