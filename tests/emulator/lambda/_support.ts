@@ -1,7 +1,4 @@
 import { LambdaClient } from "@aws-sdk/client-lambda";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { TestContext } from "node:test";
 import type { ServerNamespace } from "../../../emulator/mod.ts";
 import { until } from "../../_support.ts";
@@ -14,12 +11,6 @@ export function lambdaClient(t: TestContext, { clientConfig }: ServerNamespace):
   const client = new LambdaClient({ ...clientConfig, maxAttempts: 1 });
   t.after(() => client.destroy());
   return client;
-}
-
-export function tempDir(t: TestContext): string {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), "lambda-test-")));
-  t.after(() => rmSync(dir, { recursive: true }));
-  return dir;
 }
 
 /** Starts the fixture function, and resolves once it has suspended. */

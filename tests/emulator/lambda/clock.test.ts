@@ -6,8 +6,8 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../../../commons/_listen.ts";
 import type { ServerNamespace } from "../../../emulator/mod.ts";
-import { startEmulator, until } from "../../_support.ts";
-import { FUNCTION, HOUR, suspend, tempDir } from "./_support.ts";
+import { scratch, startEmulator, until } from "../../_support.ts";
+import { FUNCTION, HOUR, suspend } from "./_support.ts";
 
 /** Gives the clock the time for several tries at a jump. */
 async function assertNoJump(server: ServerNamespace) {
@@ -48,7 +48,7 @@ test("runFunction() does not jump while a real-time execution is open or an invo
   const { ended } = await suspend(server, { name: "wait" });
   await assertNoJump(server);
 
-  const file = join(tempDir(t), "go");
+  const file = join(scratch(t), "go");
   server.runFunction(FUNCTION, { name: "hold", file });
   await until(() => server.executions()[2]?.operations.length);
   controller.abort();
@@ -99,6 +99,6 @@ test("runFunction() jumps to a callback's timeout only on the way to a wait", as
 
 test("runFunction() ends a wait beside a running step, though the clock is ahead of the function's", async (t) => {
   const server = await startEmulator(t);
-  const { invocations } = await server.runFunction(FUNCTION, { name: "waitBesideStep", file: join(tempDir(t), "go") });
+  const { invocations } = await server.runFunction(FUNCTION, { name: "waitBesideStep", file: join(scratch(t), "go") });
   assert.deepEqual(invocations.map(({ status }) => status), ["SUSPENDED", "SUCCEEDED"]);
 });

@@ -5,8 +5,8 @@ import process from "node:process";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { createRuntime } from "../../../emulator/mod.ts";
-import { startEmulator, until } from "../../_support.ts";
-import { BARE, FUNCTION, suspend, tempDir } from "./_support.ts";
+import { scratch, startEmulator, until } from "../../_support.ts";
+import { BARE, FUNCTION, suspend } from "./_support.ts";
 
 type About = { pid: number; cwd: string; env: Record<string, string>; remaining: number };
 
@@ -94,7 +94,7 @@ test("runFunction() replays an execution whose state takes several pages", async
 
 test("runFunction() replays in a new process after a crash, and fails with the cause after three", async (t) => {
   const server = await startEmulator(t);
-  const recovered = await server.runFunction(FUNCTION, { name: "crashOnce", file: join(tempDir(t), "crashed") });
+  const recovered = await server.runFunction(FUNCTION, { name: "crashOnce", file: join(scratch(t), "crashed") });
   assert.equal(recovered.result, true);
   assert.deepEqual(recovered.invocations.map(({ status }) => status), ["CRASHED", "SUCCEEDED"]);
 
@@ -118,7 +118,7 @@ test("runFunction() fails an execution that nothing could resume", async (t) => 
 
 test("runFunction() rejects when there is nothing to run", async (t) => {
   const server = await startEmulator(t);
-  const broken = join(tempDir(t), "broken.mjs");
+  const broken = join(scratch(t), "broken.mjs");
   writeFileSync(broken, 'throw new TypeError("no config");');
   const circular: unknown[] = [];
   circular.push(circular);
@@ -141,7 +141,7 @@ test("runFunction() rejects when there is nothing to run", async (t) => {
 
 test("runFunction() resolves a module's imports by its own project, and sees an edit", async (t) => {
   const server = await startEmulator(t);
-  const dir = tempDir(t);
+  const dir = scratch(t);
   const module = join(dir, "my function.mjs");
   const manifest = process.versions.deno ? "deno.json" : "package.json";
   writeFileSync(join(dir, manifest), JSON.stringify({ imports: { "#answer": "./answer.mjs" } }));
@@ -159,7 +159,7 @@ test("runFunction() stops on its signal or a reset, and leaves no process", asyn
   const early = await server.runFunction(BARE, {}, { signal: AbortSignal.abort() });
   assert.deepEqual([early.status, early.invocations], ["STOPPED", []]);
 
-  const PID_FILE = join(tempDir(t), "pid");
+  const PID_FILE = join(scratch(t), "pid");
   const controller = new AbortController();
   const running = server.runFunction(BARE, {}, { handler: "lingers", env: { PID_FILE }, signal: controller.signal });
   const pid = await until(() => existsSync(PID_FILE) && Number(readFileSync(PID_FILE, "utf8")));
