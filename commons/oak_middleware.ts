@@ -1,22 +1,5 @@
 import type { FetchHandler } from "./fetch_handler.ts";
 
-/** The part of Oak's context that {@linkcode oakMiddleware} uses. */
-export interface OakContext {
-  /** The incoming request. */
-  request: {
-    url: { href: string };
-    method: string;
-    headers: Iterable<[string, string]>;
-    body: { stream: ReadableStream<Uint8Array> | null };
-  };
-  /** The response to fill in. */
-  response: {
-    status: number;
-    headers: { append(name: string, value: string): void; set(name: string, value: string): void };
-    body: unknown;
-  };
-}
-
 /**
  * Mounts a fetch handler in Oak, as a route or as the last middleware. No earlier middleware may read the body.
  *
@@ -28,7 +11,19 @@ export interface OakContext {
  * new Router().post("/hello", oakMiddleware(() => new Response("Hello")));
  * ```
  */
-export function oakMiddleware(handler: FetchHandler): (context: OakContext) => Promise<void> {
+export function oakMiddleware(handler: FetchHandler): (context: {
+  request: {
+    url: { href: string };
+    method: string;
+    headers: Iterable<[string, string]>;
+    body: { stream: ReadableStream<Uint8Array> | null };
+  };
+  response: {
+    status: number;
+    headers: { append(name: string, value: string): void; set(name: string, value: string): void };
+    body: unknown;
+  };
+}) => Promise<void> {
   return async ({ request, response }) => {
     const { url, method, headers } = request;
     const body = method === "GET" || method === "HEAD" ? null : request.body.stream;

@@ -6,22 +6,27 @@ export interface SwmlDocument {
   sections: { main: (string | object)[]; [name: string]: (string | object)[] };
 }
 
-/** The actions that only SignalWire's `ai` verb executes. The `amazon_bedrock` agent ignores them with no error. */
-export type IgnoredSwaigAction =
-  | "say"
-  | "stop"
-  | "hangup"
-  | "hold"
-  | "toggle_functions"
-  | "context_switch"
-  | "change_context"
-  | "change_step"
-  | "user_input"
-  | "playback_bg"
-  | "stop_playback_bg";
-
-/** Something that the `amazon_bedrock` agent does once it has spoken a tool's answer. */
-export interface SwaigAction extends Partial<Record<IgnoredSwaigAction, never>> {
+/**
+ * Something that the `amazon_bedrock` agent does once it has spoken a tool's answer. It ignores the `ai` verb's other
+ * actions with no error, so those are `never`.
+ */
+export interface SwaigAction extends
+  Partial<
+    Record<
+      | "say"
+      | "stop"
+      | "hangup"
+      | "hold"
+      | "toggle_functions"
+      | "context_switch"
+      | "change_context"
+      | "change_step"
+      | "user_input"
+      | "playback_bg"
+      | "stop_playback_bg",
+      never
+    >
+  > {
   /** With `SWML`: ends the agent, and hands the call to that script. */
   transfer?: boolean;
   /** A script to run, after which the agent resumes. */

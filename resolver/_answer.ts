@@ -11,7 +11,7 @@ import { callTool, clip, type ErrorLogger, invalidArguments, type Outcome, unkno
 import { shapeInWords } from "../tool/_describe.ts";
 import type { PreparedTool } from "../tool/_prepare_tool.ts";
 import { fieldOf } from "../tool/_shape.ts";
-import type { LambdaToolContext, ToolContext } from "../tool/tool_context.ts";
+import type { ToolContext } from "../tool/tool_context.ts";
 import { carry, functionReply } from "./_envelope.ts";
 import { AmbiguousError } from "./_parse_loose.ts";
 import { readValue } from "./_read_value.ts";
@@ -95,7 +95,7 @@ function toolContext<Surface extends string, Event>(
   surface: Surface,
   event: Event,
   lambdaContext: LambdaContext | undefined,
-): LambdaToolContext<Surface, Event> {
+) {
   let signal: AbortSignal | undefined;
   return {
     surface,

@@ -157,7 +157,10 @@ function literal(value: JsonValue): Shape {
 
 function both(a: Shape, b: Shape): Shape {
   const shape = { ...a, ...b };
-  if (a.fields && b.fields) shape.fields = new Map([...a.fields, ...b.fields]);
+  if (a.fields && b.fields) {
+    const fields = shape.fields = new Map(a.fields);
+    for (const [name, field] of b.fields) fields.set(name, both(fields.get(name) ?? {}, field));
+  }
   if (a.required && b.required) shape.required = [...new Set([...a.required, ...b.required])];
   if (shape.branches && shape.fields) {
     // An object and a union: each branch has the object's fields.

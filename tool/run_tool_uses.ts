@@ -4,14 +4,6 @@ import { callTool, type Outcome, unknownTool } from "./_call_tool.ts";
 import { prepareTools } from "./_prepare_tool.ts";
 import type { Tool } from "./define_tool.ts";
 
-/** A message from the model, as Converse returns it. */
-export interface ToolUseMessage {
-  /** `"assistant"`. */
-  role?: string | undefined;
-  /** The message's blocks. Only those with `toolUse` are read. */
-  content?: readonly object[] | undefined;
-}
-
 /** The next message of a Converse loop. */
 export interface ToolResultMessage {
   /** Results go back as the user's turn. */
@@ -47,7 +39,7 @@ interface Block {
  */
 export async function runToolUses(
   tools: readonly Tool[],
-  message: ToolUseMessage | undefined,
+  message: { role?: string | undefined; content?: readonly object[] | undefined } | undefined,
   { logger = console, signal = new AbortController().signal }: RunToolUsesOptions = {},
 ): Promise<ToolResultMessage> {
   const byName = prepareTools(tools);

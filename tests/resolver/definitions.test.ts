@@ -97,6 +97,15 @@ test("toFunctionSchema() keeps each choice's own description, and the keys of a 
   assert.equal(stock!.description, "As JSON: {north?: number, south?: number}.");
 });
 
+test("toFunctionSchema() merges a field that both sides of an intersection declare", () => {
+  const input = toStandardJsonSchema(v.intersect([
+    v.object({ to: v.object({ city: v.string() }) }),
+    v.object({ to: v.object({ floor: v.number() }) }),
+  ]));
+  const { to } = toFunctionSchema([echo(input)]).functions[0]!.parameters;
+  assert.equal(to!.description, "As JSON: {city: string, floor: number}.");
+});
+
 test("toFunctionSchema() names the tool that breaks a rule or a quota", () => {
   const six = echo(z.object(Object.fromEntries([..."abcdef"].map((name) => [name, z.string()]))));
   const cases: [Tool, RegExp][] = [

@@ -9,7 +9,7 @@ import {
   type SwaigReply,
   type SwaigReport,
 } from "../../swaig/mod.ts";
-import { type SwaigToolContext, ToolError } from "../../tool/mod.ts";
+import { type ToolContext, ToolError } from "../../tool/mod.ts";
 import { doing, echo, recordingLogger } from "../tool/_support.ts";
 
 const toolCall = (name: string, ...parsed: unknown[]) => ({
@@ -36,6 +36,8 @@ function setUp(options: Partial<SwaigHandlerOptions> = {}) {
   }
   return { handler, post, messages: () => logger.lines.map(([level, message]) => `${level}: ${message}`) };
 }
+
+type SwaigToolContext = Extract<ToolContext, { surface: "swaig" }>;
 
 const onCall = (run: (context: SwaigToolContext) => unknown) =>
   doing((_input, context) => run(context as SwaigToolContext));
