@@ -18,10 +18,15 @@ async function startOak(t: TestContext, handler: FetchHandler): Promise<string> 
 
   const app = new Application().use(new Router().all("/hook", oakMiddleware(handler)).routes());
   const controller = new AbortController();
-  t.after(() => controller.abort());
+  const ping = () => fetch(`http://127.0.0.1:${port}/`, { method: "HEAD" }).catch(() => false);
+  t.after(async () => {
+    controller.abort();
+    // On Node, Oak closes its port only when a request ends after the abort.
+    await ping();
+  });
   app.listen({ hostname: "127.0.0.1", port, signal: controller.signal });
   // Oak's "listen" event comes before the port is bound.
-  await until(() => fetch(`http://127.0.0.1:${port}/`, { method: "HEAD" }).catch(() => false));
+  await until(ping);
   return `http://127.0.0.1:${port}/hook`;
 }
 
