@@ -16,8 +16,8 @@ export async function throughput(runtime: Runtime): Promise<void> {
   await using peer = await startServer(runtime, AIMOCK);
   await using bare = await startServer(runtime, BARE);
   for (const { name, path, min } of OPERATIONS) {
-    const rate = (server: Server) => () => load(server, path, 20_000);
-    const [ourRate, peerRate, bareRate] = await medians(5, [rate(ours), rate(peer), rate(bare)]);
+    const rate = (server: Server) => () => load(server, path, 10_000);
+    const [ourRate, peerRate, bareRate] = await medians(7, [rate(ours), rate(peer), rate(bare)]);
     report(name, "/s", ourRate, ["aimock", peerRate], { min });
     report("  bare node:http", "/s", bareRate, ["aimock", peerRate]);
   }

@@ -1,8 +1,6 @@
 import { once } from "node:events";
-import { createServer as createHttpServer, type Server as HttpServer } from "node:http";
+import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, createServer as createTcpServer, type Server, type Socket } from "node:net";
-import { NodeRequest, sendNodeResponse } from "srvx/node";
-import type { FetchHandler } from "./fetch_handler.ts";
 
 /** Where and how to listen. */
 export interface ListenOptions {
@@ -19,12 +17,17 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-type NodeRequestContext = ConstructorParameters<typeof NodeRequest>[0];
-type NodeListener = (req: NodeRequestContext["req"], res: NonNullable<NodeRequestContext["res"]>) => void;
+/** Answers a request, which HTTP/2 gives in the same form. To reject drops it. */
+export type Answer = (req: IncomingMessage, res: ServerResponse) => Promise<void>;
 
-/** Binds a fetch handler to sockets. A handler that throws, or gives `Response.error()`, drops the request. */
-export async function listen(handler: FetchHandler, { port, host, h2c }: ListenOptions): Promise<Listener> {
-  const onRequest = toNodeListener(handler);
+/** Binds a port. */
+export async function listen(answer: Answer, { port, host, h2c }: ListenOptions): Promise<Listener> {
+  function onRequest(req: IncomingMessage, res: ServerResponse): void {
+    answer(req, res).then(() => {
+      // A client that is still sending a refused body reads the refusal only once it has finished.
+      if (!req.complete) req.removeAllListeners("data").resume();
+    }, (error) => res.destroy(error));
+  }
   const http1 = createHttpServer(onRequest);
   // Closing an idle connection races with the client's next request on it, so that is left to the client.
   http1.keepAliveTimeout = 0;
@@ -47,29 +50,8 @@ export async function listen(handler: FetchHandler, { port, host, h2c }: ListenO
   };
 }
 
-function toNodeListener(handler: FetchHandler): NodeListener {
-  return async (req, res) => {
-    try {
-      const response = await handler(new NodeRequest({ req, res }));
-      if (response.status === 0) throw new Error("The handler dropped the request");
-      // An HTTP/2 client with megabytes still to send drops an answer that comes early.
-      if (req.httpVersionMajor === 2 && req.headers["content-length"] && !req.readableEnded) {
-        await once(req.removeAllListeners("data").resume(), "end");
-      }
-      const sent = sendNodeResponse(res, response);
-      // A stream's headers must not wait for its first chunk.
-      if (!res.writableEnded && "flushHeaders" in res) res.flushHeaders();
-      await sent;
-      // A client that is still sending a refused body reads the refusal only once it has finished.
-      if (!req.complete) req.removeAllListeners("data").resume();
-    } catch (error) {
-      res.destroy(error as Error);
-    }
-  };
-}
-
 /** A server that hands each connection to `http1`, unless it opens with the HTTP/2 preface. */
-function withHttp2(http1: HttpServer, onRequest: NodeListener): Server {
+function withHttp2(http1: Server, onRequest: (req: IncomingMessage, res: ServerResponse) => void): Server {
   // Deno resets the keep-alive sockets of a server that is not listening.
   Object.defineProperty(http1, "listening", { value: true });
   let http2: Promise<Server> | undefined;
@@ -81,7 +63,7 @@ function withHttp2(http1: HttpServer, onRequest: NodeListener): Server {
       if (head === null) return void socket.once("readable", sniff);
       socket.unshift(head);
       if (String(head) !== "PRI") return void http1.emit("connection", socket);
-      http2 ??= import("node:http2").then(({ createServer }) => createServer(onRequest));
+      http2 ??= import("node:http2").then(({ createServer }) => createServer().on("request", onRequest));
       (await http2).emit("connection", socket);
     });
   });

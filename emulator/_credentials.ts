@@ -1,5 +1,6 @@
 import { ACCESS_KEY_PREFIX } from "./_environment.ts";
 import { InputError } from "./core/_check.ts";
+import type { Incoming } from "./core/_incoming.ts";
 import { assertNamespaceName } from "./core/_namespace_name.ts";
 
 const MAX_CREDENTIALS = 10_000;
@@ -32,7 +33,7 @@ export class Credentials {
   }
 
   /** The namespace that a request's SigV4 access key selects. The signature is not checked. */
-  namespaceOf(request: Request, search: string): string | undefined {
+  namespaceOf(request: Incoming, search: string): string | undefined {
     const key = /Credential=([^/,\s]+)/.exec(request.headers.get("authorization") ?? "")?.[1] ??
       (search ? new URLSearchParams(search).get("X-Amz-Credential")?.split("/")[0] : undefined);
     if (key === undefined) return undefined;

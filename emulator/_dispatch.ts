@@ -7,6 +7,7 @@ import { VERSION } from "./_version.ts";
 import { assertNoControlHeader } from "./admin/_left_out.ts";
 import { InputError } from "./core/_check.ts";
 import { Exchange } from "./core/_exchange.ts";
+import type { Incoming } from "./core/_incoming.ts";
 import type { Recorded } from "./core/_journal.ts";
 import { count } from "./core/_metrics.ts";
 import { DEFAULT_NAMESPACE } from "./core/_namespace_name.ts";
@@ -17,10 +18,10 @@ import { disturb } from "./faults/_disturb.ts";
 const findRoute = router(ROUTES);
 
 /** A URL's namespace prefix, path and query. `new URL()` costs as much as the rest of the routing. */
-const TARGET = /^[^/]*\/\/[^/]*(?:\/__admin\/ns\/([^/?#]+))?([^?#]*)([^#]*)/;
+const TARGET = /^(?:\w+:\/\/[^/]*)?(?:\/__admin\/ns\/([^/?#]+))?([^?#]*)([^#]*)/;
 
 /** Answers any request: to the admin routes, or to a service in the namespace that it chooses. Never rejects. */
-export async function dispatch(emulator: Emulator, request: Request): Promise<Reply> {
+export async function dispatch(emulator: Emulator, request: Incoming): Promise<Reply> {
   const [, prefixed, path = "/", search = ""] = TARGET.exec(request.url) ?? [];
   const chosen = request.headers.get("x-mockingbird-namespace") ?? prefixed;
   let name = chosen ?? DEFAULT_NAMESPACE;

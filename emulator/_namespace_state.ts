@@ -53,12 +53,12 @@ export class NamespaceState implements Scope<Settings> {
   }
 
   log(level: LogEntry["level"], source: LogEntry["source"], message: string, details?: LogEntry["details"]): void {
-    const entry = { at: this.clock.now(), namespace: this.name, level, source, message, ...(details && { details }) };
-    if (level !== "debug" && this.logs.push({ ...entry, message: message.slice(0, MAX_KEPT_LINE) }) > LOG_SIZE) {
-      this.logs.shift();
-    }
+    const at = this.clock.now();
+    const kept: LogEntry = { at, namespace: this.name, level, source, message: message.slice(0, MAX_KEPT_LINE) };
+    if (details) kept.details = details;
+    if (level !== "debug" && this.logs.push(kept) > LOG_SIZE) this.logs.shift();
     try {
-      this.#options.onLog?.(entry);
+      this.#options.onLog?.({ ...kept, message });
     } catch {
       // A broken log must not change what the services do.
     }

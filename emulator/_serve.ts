@@ -1,7 +1,13 @@
-import { FastResponse } from "srvx/node";
+import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { listen, type Listener } from "../commons/_listen.ts";
 import { dispatch } from "./_dispatch.ts";
 import type { Emulator } from "./_emulator.ts";
+import { SocketRequest } from "./_socket_request.ts";
+import { lazy } from "./core/_lazy.ts";
+
+const loadSender = lazy(() => import("../commons/_serve_fetch.ts"));
 
 /** A listening emulator. */
 export interface Served extends Listener {
@@ -11,10 +17,23 @@ export interface Served extends Listener {
 
 /** Puts an emulator on a port, with HTTP/1.1 and h2c. */
 export async function serve(emulator: Emulator, port: number, host: string): Promise<Served> {
-  const listener = await listen(async (request) => {
-    const { status = 200, headers = {}, body } = await dispatch(emulator, request);
-    return status === 0 ? Response.error() : new FastResponse(body as BodyInit, { status, headers });
-  }, { port, host, h2c: true });
+  const listener = await listen((req, res) => answer(emulator, req, res), { port, host, h2c: true });
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   return { ...listener, url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${listener.port}` };
+}
+
+async function answer(emulator: Emulator, req: IncomingMessage, res: ServerResponse): Promise<void> {
+  const { status = 200, headers = {}, body } = await dispatch(emulator, new SocketRequest(req, res));
+  if (status === 0) throw new Error("The emulator dropped the request");
+  // An HTTP/2 client with megabytes still to send drops an answer that comes early.
+  if (req.httpVersionMajor === 2 && req.headers["content-length"] && !req.readableEnded) {
+    await once(req.removeAllListeners("data").resume(), "end");
+  }
+  // A fault rule may choose any status and headers, which srvx fits to the protocol.
+  if ((typeof body === "string" || body instanceof Uint8Array) && !headers["x-mockingbird-fault"]) {
+    headers["content-length"] = String(Buffer.byteLength(body));
+    return void res.writeHead(status, headers).end(body);
+  }
+  const { FastResponse, sendResponse } = await loadSender();
+  await sendResponse(res, new FastResponse(body as BodyInit, { status, headers }));
 }

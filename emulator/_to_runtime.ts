@@ -1,6 +1,7 @@
 import { control } from "./_control.ts";
 import { dispatch } from "./_dispatch.ts";
 import type { Emulator } from "./_emulator.ts";
+import { fromFetch } from "./core/_incoming.ts";
 import { DEFAULT_NAMESPACE } from "./core/_namespace_name.ts";
 import type { EmulatorRuntime } from "./create_runtime.ts";
 
@@ -15,7 +16,7 @@ export function toRuntime(
   }
   return {
     async fetch(request): Promise<Response> {
-      const { status = 200, headers = {}, body } = await dispatch(emulator, request);
+      const { status = 200, headers = {}, body } = await dispatch(emulator, fromFetch(request));
       if (status === 0) throw new TypeError("The emulator dropped the request");
       return new Response(body as BodyInit, { status, headers });
     },

@@ -8,7 +8,7 @@ const RUNTIMES = [
     name: "Node 22",
     version: /^v22\./,
     command: ["npx", "-y", "node@22"],
-    args: ["--test", "tests/**/*.test.ts", "examples/**/*.test.ts"],
+    args: ["--test", "--test-timeout=600000", "tests/**/*.test.ts", "examples/**/*.test.ts"],
   },
   {
     name: "Bun",

@@ -6,7 +6,7 @@
  */
 import process from "node:process";
 import { parseArgs } from "node:util";
-import { listen } from "../commons/_listen.ts";
+import { serveFetch } from "../commons/_serve_fetch.ts";
 import { messageOf } from "../commons/_message_of.ts";
 import { loadAgent, toModuleUrl } from "./_agent.ts";
 import { chooseAddress } from "./_choose_address.ts";
@@ -70,7 +70,7 @@ async function main(): Promise<void> {
     });
   }
 
-  const { port } = await listen(worker.fetch, address);
+  const { port } = await serveFetch(worker.fetch, address);
   logger.info("worker listening", { host: address.host, port });
   try {
     await worker.load();

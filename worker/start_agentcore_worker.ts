@@ -1,5 +1,5 @@
 import process from "node:process";
-import { listen } from "../commons/_listen.ts";
+import { serveFetch } from "../commons/_serve_fetch.ts";
 import { chooseAddress } from "./_choose_address.ts";
 import { createWorker } from "./_create_worker.ts";
 import { toInstanceFactory } from "./_to_instance_factory.ts";
@@ -39,7 +39,7 @@ export async function startAgentcoreWorker<TInput = unknown>(
   host?: string,
 ): Promise<AgentcoreWorkerServer> {
   const worker = createWorker(toInstanceFactory(options), options);
-  const listener = await listen(worker.fetch, chooseAddress(process.env, port, host));
+  const listener = await serveFetch(worker.fetch, chooseAddress(process.env, port, host));
 
   async function close(reason?: Error): Promise<void> {
     await worker.close(reason);

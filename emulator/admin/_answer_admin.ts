@@ -4,6 +4,7 @@ import type { NamespaceState } from "../_namespace_state.ts";
 import { VERSION } from "../_version.ts";
 import { InputError } from "../core/_check.ts";
 import { Exchange } from "../core/_exchange.ts";
+import type { Incoming } from "../core/_incoming.ts";
 import { assertNamespaceName, DEFAULT_NAMESPACE } from "../core/_namespace_name.ts";
 import { parseJson } from "../core/_parse_json.ts";
 import { json, type Reply, router } from "../core/_route.ts";
@@ -43,7 +44,7 @@ const findRoute = router(ROUTES);
 /** Answers a request below `/__admin`. `path` is what follows that prefix. */
 export async function answerAdmin(
   emulator: Emulator,
-  request: Request,
+  request: Incoming,
   { namespace, path, search }: { namespace: string; path: string; search: string },
 ): Promise<Reply> {
   try {
@@ -68,7 +69,7 @@ export async function answerAdmin(
       get state(): NamespaceState {
         return emulator.namespace(namespace);
       },
-      named: query.has("namespace") || request.headers.has("x-mockingbird-namespace") ||
+      named: query.has("namespace") || request.headers.get("x-mockingbird-namespace") !== null ||
         namespace !== DEFAULT_NAMESPACE,
       reach: isOn(query, "all") ? "*" : namespace,
       params: match.params,

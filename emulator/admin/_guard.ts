@@ -1,12 +1,13 @@
 import { isIP } from "node:net";
 import { equalSecrets } from "../../commons/_equal_secrets.ts";
 import { InputError } from "../core/_check.ts";
+import type { Incoming } from "../core/_incoming.ts";
 
 /** Names that public DNS cannot serve, so that no web page can rebind them: single labels, and reserved suffixes. */
 const LOCAL_NAME = /^[^.]+$|\.(localhost|local|internal|test)$/;
 
 /** Refuses a request that lacks the admin key, or that a web page made behind its user's back. */
-export function guard({ headers }: Request, adminKey: string | undefined, open: boolean): void {
+export function guard({ headers }: Incoming, adminKey: string | undefined, open: boolean): void {
   const host = headers.get("host");
   const origin = headers.get("origin");
   const foreignSite = ["cross-site", "same-site"].includes(headers.get("sec-fetch-site") ?? "");

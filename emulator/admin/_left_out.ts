@@ -1,6 +1,7 @@
 import { InputError } from "../core/_check.ts";
+import type { Incoming } from "../core/_incoming.ts";
 
-const CONTROL_HEADERS = [
+const CONTROL_HEADERS = new Set([
   "reset",
   "restore",
   "seed",
@@ -13,7 +14,7 @@ const CONTROL_HEADERS = [
   "snapshot",
   "branch",
   "at",
-].map((name) => `x-mockingbird-${name}`);
+].map((name) => `x-mockingbird-${name}`));
 
 /** Mockingbird's admin routes that this emulator leaves out, each with what to use in its place. */
 const ROUTES: Record<string, string> = {
@@ -27,12 +28,13 @@ const ROUTES: Record<string, string> = {
 };
 
 /** Refuses Mockingbird's per-request control headers: to ignore one would let a test pass for the wrong reason. */
-export function assertNoControlHeader({ headers }: Request): void {
-  const found = CONTROL_HEADERS.find((name) => headers.has(name));
-  if (!found) return;
-  throw new InputError(
-    `The header ${found} is not supported: per-request control is left out, so use the admin routes`,
-  );
+export function assertNoControlHeader({ headers }: Incoming): void {
+  for (const name of headers.keys()) {
+    if (!CONTROL_HEADERS.has(name)) continue;
+    throw new InputError(
+      `The header ${name} is not supported: per-request control is left out, so use the admin routes`,
+    );
+  }
 }
 
 /** Refuses an admin path that Mockingbird has and this emulator leaves out. */

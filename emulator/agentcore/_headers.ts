@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Incoming } from "../core/_incoming.ts";
 import { invalid } from "../core/_service_error.ts";
 
 const TRACE = { "x-amzn-trace-id": 128, traceparent: 128, tracestate: 512, baggage: 8192 };
@@ -18,11 +19,12 @@ const MAX_CUSTOM_LENGTH = 4096;
 const RETURNED = ["content-type", "content-encoding", ...Object.keys({ ...TRACE, ...MCP })];
 
 /** The part of a caller's headers that its agent sees. The caller's signature is not among them. */
-export function headersForAgent(headers: Headers): Record<string, string> {
+export function headersForAgent(headers: Incoming["headers"]): Record<string, string> {
   const forwarded: Record<string, string> = {};
-  for (const [name, value] of headers) {
+  for (const name of headers.keys()) {
     const limit = name.startsWith(CUSTOM_PREFIX) ? MAX_CUSTOM_LENGTH : FORWARDED.get(name);
     if (limit === undefined) continue;
+    const value = headers.get(name)!;
     if (value.length > limit) {
       throw invalid(`Invalid header "${name}": its length must be at most ${limit}, not ${value.length}`);
     }

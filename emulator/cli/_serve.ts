@@ -1,6 +1,7 @@
 import process from "node:process";
 import type { Flags } from "./_flags.ts";
 import { aborted, interruptible } from "./_interruption.ts";
+import { limitHeap } from "./_limit_heap.ts";
 import { prettyLine } from "./_log_formats.ts";
 import { start } from "./_start.ts";
 
@@ -18,6 +19,7 @@ export function serve(flags: Flags): Promise<number> {
       `# Listening on ${server.url}, with the inspector at ${server.url}/__admin/ui\n${exports.join("")}`,
     );
 
+    limitHeap();
     await aborted(signal);
     await server.close();
     return 0;

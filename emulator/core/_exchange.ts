@@ -1,4 +1,4 @@
-import { readBody } from "../../commons/_read_body.ts";
+import type { Incoming } from "./_incoming.ts";
 import { parseJson } from "./_parse_json.ts";
 import { invalid } from "./_service_error.ts";
 
@@ -13,7 +13,7 @@ export interface Effect {
 
 /** One request on its way through the emulator. */
 export class Exchange {
-  readonly request: Request;
+  readonly request: Incoming;
   /** The path as it was sent, without a namespace prefix. */
   readonly path: string;
   /** The decoded parameters of the route's path. */
@@ -29,7 +29,7 @@ export class Exchange {
   #signal: AbortSignal | undefined;
   #bytes: Promise<Uint8Array> | undefined;
 
-  constructor(request: Request, path: string, search: string, closing: AbortSignal) {
+  constructor(request: Incoming, path: string, search: string, closing: AbortSignal) {
     this.request = request;
     this.path = path;
     this.#search = search;
@@ -52,7 +52,7 @@ export class Exchange {
 
   /** The whole body. It may be asked for again. */
   bytes(): Promise<Uint8Array> {
-    return this.#bytes ??= readBody(this.request, MAX_BODY_BYTES).then((bytes) => {
+    return this.#bytes ??= this.request.read(MAX_BODY_BYTES).then((bytes) => {
       if (!bytes) throw invalid(`The request body is over the limit of ${MAX_BODY_BYTES} bytes`);
       return bytes;
     });

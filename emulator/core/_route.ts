@@ -36,15 +36,16 @@ export function router<TRoute extends { method: string; path: string }>(
 ): (method: string, path: string) => Match<TRoute> | undefined {
   const compiled = routes.map((route) => ({
     route,
-    pattern: new RegExp(`^${route.path.replace(/\/:(\w+)/g, "/(?<$1>[^/]+)").replace(/\/\*(\w+)/g, "/(?<$1>.+)")}/?$`),
+    names: route.path.match(/(?<=\/[:*])\w+/g) ?? [],
+    pattern: new RegExp(`^${route.path.replace(/\/:\w+/g, "/([^/]+)").replace(/\/\*\w+/g, "/(.+)")}/?$`),
   }));
   return (method, path) => {
-    for (const { route, pattern } of compiled) {
+    for (const { route, names, pattern } of compiled) {
       const found = route.method === method && pattern.exec(path);
       if (!found) continue;
       const params: Record<string, string> = {};
       try {
-        for (const name in found.groups) params[name] = decodeURIComponent(found.groups[name]!);
+        names.forEach((name, index) => params[name] = decodeURIComponent(found[index + 1]!));
       } catch {
         return undefined;
       }

@@ -2,8 +2,8 @@ import { spawn as spawnChild } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
-import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { onLines } from "./_on_lines.ts";
 
 /**
  * Runs its arguments beside a watcher that kills their whole process group when standard input ends. The kernel ends
@@ -44,7 +44,8 @@ export function spawn(command: readonly string[], { env, onLine }: SpawnOptions)
   }
 
   for (const stream of ["stdout", "stderr"] as const) {
-    if (child[stream]) createInterface({ input: child[stream] }).on("line", (line) => onLine(line, stream));
+    const report = (line: string): void => onLine(line.replace(/\r$/, ""), stream);
+    if (child[stream]) onLines(child[stream], report, report);
   }
   child.once("exit", () => {
     kill("SIGKILL");

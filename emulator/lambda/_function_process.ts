@@ -5,11 +5,11 @@ import { setImmediate } from "node:timers/promises";
 import { equalSecrets } from "../../commons/_equal_secrets.ts";
 import { messageOf } from "../../commons/_message_of.ts";
 import { logOutput } from "../core/_log_output.ts";
+import { onLines } from "../core/_on_lines.ts";
 import type { Scope } from "../core/_scope.ts";
 import { type Child, hostCommand, spawn } from "../core/_spawn.ts";
 import type {} from "./_host.ts";
 import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
-import { onLines } from "./_on_lines.ts";
 import type { FunctionCode } from "./_read_run.ts";
 
 const LOAD_TIMEOUT_MS = 60_000;

@@ -98,7 +98,9 @@ function usageOf(call: Call, blocks: readonly AnswerBlock[], scripted: Partial<M
     totalTokens: scripted.totalTokens ?? input + output + (read ?? 0) + (written ?? 0),
   };
   if (read === undefined && written === undefined && !reportsCache(call)) return usage;
-  return { ...usage, cacheReadInputTokens: read ?? 0, cacheWriteInputTokens: written ?? 0 };
+  usage.cacheReadInputTokens = read ?? 0;
+  usage.cacheWriteInputTokens = written ?? 0;
+  return usage;
 }
 
 /** Nova's own body has cache counts even without a cache point. So has a later Claude, outside ConverseStream. */

@@ -4,33 +4,40 @@ import { invalid, type ServiceError } from "../core/_service_error.ts";
 /** A place in a request's JSON. Reading it as the wrong type refuses the request by path, and never quotes a value. */
 export class Field {
   readonly value: unknown;
-  /** Such as `messages.0.content`. */
-  readonly path: string;
+  readonly #key: string | number;
+  readonly #parent: Field | undefined;
 
-  constructor(value: unknown, path = "") {
+  constructor(value: unknown, key: string | number = "", parent?: Field) {
     this.value = value;
-    this.path = path;
+    this.#key = key;
+    this.#parent = parent;
+  }
+
+  /** Such as `messages.0.content`. */
+  get path(): string {
+    const above = this.#parent?.path;
+    return above ? `${above}.${this.#key}` : String(this.#key);
   }
 
   /** A member that must be there. */
   get(key: string): Field {
     const member = this.optional(key);
-    if (!member) throw this.#child(undefined, key).malformed("is required");
+    if (!member) throw new Field(undefined, key, this).malformed("is required");
     return member;
   }
 
   /** A member that may be absent or `null`. */
   optional(key: string): Field | undefined {
     const value = this.record()[key];
-    return value === undefined || value === null ? undefined : this.#child(value, key);
+    return value === undefined || value === null ? undefined : new Field(value, key, this);
   }
 
   /** The one member of a union that is set. */
   member<Key extends string>(keys: readonly Key[]): [key: Key, member: Field] {
     const record = this.record();
-    const [key, second] = keys.filter((key) => record[key] !== undefined && record[key] !== null);
-    if (!key || second) throw this.malformed(`must set exactly one of ${keys.join(", ")}`);
-    return [key, this.#child(record[key], key)];
+    const set = (Object.keys(record) as Key[]).filter((key) => record[key] !== null && keys.includes(key));
+    if (set.length !== 1) throw this.malformed(`must set exactly one of ${keys.join(", ")}`);
+    return [set[0]!, new Field(record[set[0]!], set[0], this)];
   }
 
   record(): Record<string, unknown> {
@@ -40,7 +47,7 @@ export class Field {
 
   list(): Field[] {
     if (!Array.isArray(this.value)) throw this.malformed("must be an array");
-    return this.value.map((item, index) => this.#child(item, index));
+    return this.value.map((item, index) => new Field(item, index, this));
   }
 
   string(): string {
@@ -75,9 +82,5 @@ export class Field {
 
   malformed(problem: string): ServiceError {
     return invalid(`Malformed input request: ${this.path || "the body"} ${problem}`);
-  }
-
-  #child(value: unknown, key: string | number): Field {
-    return new Field(value, this.path ? `${this.path}.${key}` : String(key));
   }
 }

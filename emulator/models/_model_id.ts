@@ -20,7 +20,15 @@ const VENDOR_AND_NAME = /^([a-z][a-z\d-]*)\.([a-z\d][\w.-]*(?::\w+)*)$/;
 // The minor version has one digit, which tells it from a date.
 const CLAUDE_VERSION = /claude-(?:[a-z]+-)?v?(\d{1,2})(?:[-.](\d)(?!\d))?(?!\d)/;
 
-export function parseModelId(modelId: string): ModelId {
+/** A call asks several times, and the next call is mostly for the same model. */
+let latest: { modelId: string; parsed: Readonly<ModelId> } | undefined;
+
+export function parseModelId(modelId: string): Readonly<ModelId> {
+  if (latest?.modelId !== modelId) latest = { modelId, parsed: parse(modelId) };
+  return latest.parsed;
+}
+
+function parse(modelId: string): ModelId {
   const [, resource, inner] = ARN.exec(modelId) ?? [];
   const named = resource === "foundation-model" || resource === "inference-profile";
   const id = named ? inner! : modelId;

@@ -1,4 +1,4 @@
-import { type Block, type Call, textOf } from "./_call.ts";
+import { type Block, type Call, textOf, type Tool } from "./_call.ts";
 
 export const CHARS_PER_TOKEN = 4;
 
@@ -11,10 +11,16 @@ export function tokensIn(chars: number): number {
 export function inputTokens({ format, system, messages, tools }: Call): number {
   let chars = textOf(system).length;
   for (const { content } of messages) for (const block of content) chars += charsOf(block);
-  if (format === "converse") {
-    chars += JSON.stringify(Object.fromEntries(tools.map(({ name, schema }) => [name, schema]))).length;
+  return tokensIn(format === "converse" ? chars + charsOfTools(tools) : chars);
+}
+
+/** The length of `{"name":schema,...}`. */
+function charsOfTools(tools: readonly Tool[]): number {
+  let chars = 0;
+  for (const { name, schema } of tools) {
+    if (schema !== undefined) chars += name.length + JSON.stringify(schema).length + 4;
   }
-  return tokensIn(chars);
+  return Math.max(chars + 1, 2);
 }
 
 function charsOf(block: Block): number {

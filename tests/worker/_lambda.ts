@@ -1,7 +1,7 @@
 import { LambdaClient } from "@aws-sdk/client-lambda";
 import process from "node:process";
 import type { TestContext } from "node:test";
-import { listen } from "../../commons/_listen.ts";
+import { serveFetch } from "../../commons/_serve_fetch.ts";
 import { until } from "../_support.ts";
 
 process.env.AWS_EC2_METADATA_DISABLED = "true";
@@ -27,7 +27,7 @@ export async function mockLambda(
   answer?: (call: Call) => Response | undefined | Promise<Response | undefined>,
 ) {
   const calls: Call[] = [];
-  const listener = await listen(async (request) => {
+  const listener = await serveFetch(async (request) => {
     const [, id = "", verb = ""] = /^\/2025-12-01\/durable-execution-callbacks\/([^/]+)\/(\w+)$/
       .exec(new URL(request.url).pathname)!;
     const region = request.headers.get("authorization")?.split("/")[2];

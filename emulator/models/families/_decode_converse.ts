@@ -33,12 +33,21 @@ export function decodeConverse(body: Field): Prompt {
   const guardrail = body.optional("guardrailConfig");
   for (const key of ["requestMetadata", "promptVariables"]) body.optional(key)?.record();
   body.optional("additionalModelResponseFieldPaths")?.strings();
+  const system = decodeSystem(body.optional("system"));
+  const messages = decodeMessages(body.optional("messages"));
+  const { tools, toolBlocks, toolChoice } = decodeToolConfig(body.optional("toolConfig"));
+  // Spelled out, because a spread after other fields is slow enough to show in the benchmark.
   return {
     format: "converse",
-    system: decodeSystem(body.optional("system")),
-    messages: decodeMessages(body.optional("messages")),
-    ...decodeToolConfig(body.optional("toolConfig")),
-    ...sampling,
+    system,
+    messages,
+    tools,
+    toolBlocks,
+    toolChoice,
+    maxTokens: sampling.maxTokens,
+    temperature: sampling.temperature,
+    topP: sampling.topP,
+    stopSequences: sampling.stopSequences,
     output: decodeOutput(body.optional("outputConfig")?.optional("textFormat"), native),
     thinkingBudget: decodeThinking(native),
     native: native?.record(),

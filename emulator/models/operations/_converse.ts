@@ -4,7 +4,7 @@ import type { Answer } from "../_answer.ts";
 import { cacheTtl, type Call, newCall } from "../_call.ts";
 import { Field } from "../_field.ts";
 import { guardrailTrace } from "../_guardrail.ts";
-import { lazy } from "../_lazy.ts";
+import { lazy } from "../../core/_lazy.ts";
 import { isClaude, type ModelId, parseModelId } from "../_model_id.ts";
 import type { Models } from "../_models.ts";
 import { decodeConverse } from "../families/_decode_converse.ts";
@@ -49,7 +49,11 @@ function dialectOf(model: ModelId): Dialect {
 function usageOf({ usage }: Answer, call: Call, model: ModelId): object {
   const written = isClaude(model) && usage.cacheWriteInputTokens;
   return {
-    ...usage,
+    inputTokens: usage.inputTokens,
+    outputTokens: usage.outputTokens,
+    totalTokens: usage.totalTokens,
+    cacheReadInputTokens: usage.cacheReadInputTokens,
+    cacheWriteInputTokens: usage.cacheWriteInputTokens,
     cacheDetails: written ? [{ inputTokens: written, ttl: cacheTtl(call) }] : undefined,
     // Live Bedrock sends these although its service model lacks them.
     cacheReadInputTokenCount: usage.cacheReadInputTokens,

@@ -6,7 +6,7 @@ import { type Call, newCall } from "../_call.ts";
 import { injectedFault } from "../_faults.ts";
 import { Field } from "../_field.ts";
 import { guardrailTrace } from "../_guardrail.ts";
-import { lazy } from "../_lazy.ts";
+import { lazy } from "../../core/_lazy.ts";
 import type { Models } from "../_models.ts";
 import { tokensIn } from "../_tokens.ts";
 import { embed } from "../embeddings/_embed.ts";
@@ -31,7 +31,7 @@ export async function invoke(exchange: Exchange, models: Models, operation: Call
   const family = findFamily(bare.modelId, body);
   if ("read" in family) return await answerEmbedding(family, body, bare, exchange, models);
 
-  const call = { ...bare, ...family.decode(body), guardrail: guardrailIn(exchange.request.headers) };
+  const call = { ...bare, ...family.decode(body), guardrail: guardrailIn(exchange) };
   models.validate(call);
   const answer = await models.answer(call, exchange);
   const guarded = guardrailFields(call, answer);
@@ -72,7 +72,7 @@ async function answerEmbedding(
   return json(render(vectors, inputTokens), 200, headersOf({ inputTokens }));
 }
 
-function guardrailIn(headers: Headers): Call["guardrail"] {
+function guardrailIn({ request: { headers } }: Exchange): Call["guardrail"] {
   const id = headers.get(`${PREFIX}guardrailidentifier`);
   if (id === null) return undefined;
   const version = headers.get(`${PREFIX}guardrailversion`) ?? "";

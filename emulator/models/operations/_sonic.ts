@@ -10,7 +10,8 @@ import type { Models } from "../_models.ts";
 import { ScriptFailure } from "../scripts/_script_functions.ts";
 import { Listener } from "../sonic/_listener.ts";
 import { Speaker } from "../sonic/_speaker.ts";
-import { decodeFrame, eventFrame, exceptionFrame, readFrames } from "../stream/_frames.ts";
+import { eventFrame, exceptionFrame } from "../stream/_frames.ts";
+import { decodeFrame, readFrames } from "../stream/_read_frames.ts";
 import { EVENT_STREAM, framesOf, paced, RUNTIME_STYLE, toBody } from "../stream/_stream_reply.ts";
 
 const OPERATION = "InvokeModelWithBidirectionalStream";
@@ -22,12 +23,12 @@ export async function sonic(exchange: Exchange, models: Models): Promise<Reply> 
   if (!call.modelId.includes("sonic")) throw invalid("The provided model doesn't support bidirectional streaming.");
   await models.suffer(injectedFault(exchange.effect), OPERATION, exchange);
 
-  const { headers, body } = exchange.request;
+  const { request } = exchange;
   let events: AsyncIterable<Field> | Field[] = [];
-  if (headers.has("content-length")) {
+  if (request.headers.get("content-length") !== null) {
     // A body of known length is no conversation, so a fault in its frames can still get a 400.
     for await (const event of readEvents([await exchange.bytes()])) events.push(event);
-  } else events = readEvents(body?.values({ preventCancel: true }) ?? []);
+  } else events = readEvents(request.chunks());
   return {
     headers: { "content-type": EVENT_STREAM },
     body: toBody(exchange.signal, (signal) => converse(events, exchange, models, signal)),

@@ -1,63 +1,45 @@
+// Smithy's codec formats each frame's headers anew, which takes a quarter of a stream's time. So it only decodes.
 import { Buffer } from "node:buffer";
-import { EventStreamCodec, type Message } from "@smithy/eventstream-codec";
-import { MAX_BODY_BYTES } from "../../core/_exchange.ts";
-import { invalid } from "../../core/_service_error.ts";
+import { crc32 } from "node:zlib";
 
 /** The two lengths and two checksums of a frame. */
-const OVERHEAD = 16;
+export const OVERHEAD = 16;
+const STRING_HEADER = 7;
 
-const codec = new EventStreamCodec((bytes) => Buffer.from(bytes).toString(), (text) => Buffer.from(text));
-
-function frame(kind: "event" | "exception", type: string, body: unknown): Uint8Array {
-  return codec.encode({
-    headers: {
-      [`:${kind}-type`]: { type: "string", value: type },
-      ":content-type": { type: "string", value: "application/json" },
-      ":message-type": { type: "string", value: kind },
-    },
-    body: Buffer.from(JSON.stringify(body)),
-  });
-}
+/** By event type, of which the code has a few dozen. */
+const eventHeaders = new Map<string, Buffer>();
 
 export function eventFrame(type: string, body: unknown): Uint8Array {
-  return frame("event", type, body);
+  let headers = eventHeaders.get(type);
+  if (!headers) eventHeaders.set(type, headers = headersOf("event", type));
+  return frame(headers, body);
 }
 
 /** @param name The exception's name, with or without a capital. */
 export function exceptionFrame(name: string, message: string): Uint8Array {
-  return frame("exception", name.charAt(0).toLowerCase() + name.slice(1), { message });
+  return frame(headersOf("exception", name.charAt(0).toLowerCase() + name.slice(1)), { message });
 }
 
-export function decodeFrame(bytes: Uint8Array): Message {
-  try {
-    return codec.decode(bytes);
-  } catch {
-    throw invalid("Malformed input request: an event-stream frame has a wrong length, header or checksum");
-  }
+function frame(headers: Buffer, body: unknown): Uint8Array {
+  const payload = JSON.stringify(body);
+  const size = OVERHEAD + headers.length + Buffer.byteLength(payload);
+  const bytes = Buffer.allocUnsafe(size);
+  bytes.writeUInt32BE(size, 0);
+  bytes.writeUInt32BE(headers.length, 4);
+  bytes.writeUInt32BE(crc32(bytes.subarray(0, 8)), 8);
+  bytes.set(headers, 12);
+  bytes.write(payload, 12 + headers.length);
+  bytes.writeUInt32BE(crc32(bytes.subarray(0, size - 4)), size - 4);
+  return bytes;
 }
 
-/** The frames of an event stream, each as soon as it is whole. */
-export async function* readFrames(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Message> {
-  let pending: Uint8Array[] = [];
-  let size = 0;
-  let needed = OVERHEAD;
-  for await (const chunk of chunks) {
-    pending.push(chunk);
-    size += chunk.length;
-    if (size < needed) continue;
-    let bytes = Buffer.concat(pending);
-    while (bytes.length >= (needed = bytes.length < OVERHEAD ? OVERHEAD : lengthOf(bytes))) {
-      yield decodeFrame(bytes.subarray(0, needed));
-      bytes = bytes.subarray(needed);
-    }
-    pending = [bytes];
-    size = bytes.length;
-  }
-  if (size > 0) throw invalid("Malformed input request: the event stream ends inside a frame");
-}
-
-function lengthOf(bytes: Buffer): number {
-  const length = bytes.readUInt32BE();
-  if (length >= OVERHEAD && length <= MAX_BODY_BYTES) return length;
-  throw invalid(`Malformed input request: an event-stream frame must have ${OVERHEAD} to ${MAX_BODY_BYTES} bytes`);
+function headersOf(kind: "event" | "exception", type: string): Buffer {
+  const headers = { [`:${kind}-type`]: type, ":content-type": "application/json", ":message-type": kind };
+  return Buffer.concat(
+    Object.entries(headers).flatMap(([name, text]) => {
+      const value = Buffer.from(text);
+      const form = Uint8Array.of(STRING_HEADER, value.length >> 8, value.length);
+      return [Uint8Array.of(name.length), Buffer.from(name), form, value];
+    }),
+  );
 }

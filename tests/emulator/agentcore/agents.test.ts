@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { listen } from "../../../commons/_listen.ts";
+import { serveFetch } from "../../../commons/_serve_fetch.ts";
 import { type Agent, createRuntime } from "../../../emulator/mod.ts";
 import { fixture, ID, OTHER_ID, start } from "./_support.ts";
 
@@ -49,7 +49,7 @@ test("createServer() runs a command line in a shell, with its port and the emula
 });
 
 test("createServer() shares an agent at a URL among sessions, and leaves it running", async (t) => {
-  const agent = await listen(({ url, headers }) => {
+  const agent = await serveFetch(({ url, headers }) => {
     if (url.endsWith("/base/ping")) return Response.json({ status: "Healthy", time_of_last_update: 1 });
     return Response.json([new URL(url).pathname, headers.get("x-amzn-bedrock-agentcore-runtime-session-id")]);
   }, { port: 0, host: "127.0.0.1" });
@@ -73,6 +73,14 @@ test("createServer() answers 424 for a failed start, and logs the exit code and 
     ["error", "session", "Session failed to start: its process ended with exit code 7"],
   ]);
   assert.deepEqual([server.sessions(), endReasons()], [[], ["startFailed"]]);
+});
+
+test("createServer() breaks an agent's output only at newlines, and keeps its last words", async (t) => {
+  const agents = [{ command: `printf '{"message":"a\u2028b"}\\nwindows\\r\\nunfinished'; exit 1` }];
+  const { server, invoke } = await start(t, {}, { agents });
+  await assert.rejects(invoke(), { name: "RuntimeClientError" });
+  const lines = server.logs().filter(({ source }) => source === "agent");
+  assert.deepEqual(lines.map(({ message }) => message), ["a\u2028b", "windows", "unfinished"]);
 });
 
 test("createServer() answers 424 for an agent that is not found, or never listens", async (t) => {

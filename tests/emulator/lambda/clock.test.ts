@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listen } from "../../../commons/_listen.ts";
+import { serveFetch } from "../../../commons/_serve_fetch.ts";
 import type { ServerNamespace } from "../../../emulator/mod.ts";
 import { scratch, startEmulator, until } from "../../_support.ts";
 import { FUNCTION, HOUR, suspend } from "./_support.ts";
@@ -62,7 +62,7 @@ for (const state of ["says HealthyBusy", "has a call in flight", "stalls its pin
   test(`runFunction() does not jump while an agent ${state}`, async (t) => {
     let working = false;
     const work = Promise.withResolvers<void>();
-    const agent = await listen(async ({ method }) => {
+    const agent = await serveFetch(async ({ method }) => {
       working ||= method === "POST";
       if (working && state === (method === "POST" ? "has a call in flight" : "stalls its pings")) await work.promise;
       const status = working && state === "says HealthyBusy" ? "HealthyBusy" : "Healthy";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { listen } from "../../../commons/_listen.ts";
+import { serveFetch } from "../../../commons/_serve_fetch.ts";
 import { simulateCall, type SimulatedCallOptions } from "../../../emulator/platforms/mod.ts";
 
 const swmlOf = (...main: (string | object)[]) => ({ version: "1.0.0", sections: { main } });
@@ -133,7 +133,7 @@ test("simulateCall() sends the report once, with the transcript and the summary"
 
 test("simulateCall() posts to a URL, with the document's paths and credentials", async (t) => {
   const { webhook, requests } = setUp();
-  const listener = await listen(webhook, { port: 0, host: "127.0.0.1" });
+  const listener = await serveFetch(webhook, { port: 0, host: "127.0.0.1" });
   t.after(() => listener.close());
   const origin = `http://127.0.0.1:${listener.port}`;
   await setUp({ webhook: origin }).call.callTool("a");

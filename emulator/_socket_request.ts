@@ -1,0 +1,71 @@
+import { Buffer } from "node:buffer";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { Incoming } from "./core/_incoming.ts";
+
+/** A request from a socket. To make a web `Request` of it first would cost a quarter of a model call's time. */
+export class SocketRequest implements Incoming {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: Incoming["headers"];
+  readonly #req: IncomingMessage;
+  readonly #res: ServerResponse;
+  #signal: AbortSignal | undefined;
+
+  constructor(req: IncomingMessage, res: ServerResponse) {
+    this.method = req.method!;
+    this.url = req.url!;
+    this.headers = new SocketHeaders(req.headers);
+    this.#req = req;
+    this.#res = res;
+  }
+
+  get signal(): AbortSignal {
+    if (this.#signal) return this.#signal;
+    const controller = new AbortController();
+    if (this.#gone) controller.abort();
+    else this.#res.once("close", () => this.#res.writableEnded || controller.abort());
+    return this.#signal = controller.signal;
+  }
+
+  read(limit: number): Promise<Uint8Array | undefined> {
+    return new Promise((resolve, reject) => {
+      if (Number(this.headers.get("content-length")) > limit) return resolve(undefined);
+      const chunks: Buffer[] = [];
+      let size = 0;
+      const finish = (): void => {
+        if (this.#gone) reject(new Error("The client left before the end of its request"));
+        else resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
+      };
+      if (this.#gone) return finish();
+      this.#req.on("end", finish).on("error", reject).on("aborted", finish).on("data", (chunk: Buffer) => {
+        if ((size += chunk.length) > limit) resolve(undefined);
+        else chunks.push(chunk);
+      });
+    });
+  }
+
+  chunks(): AsyncIterable<Uint8Array> {
+    return this.#req.iterator({ destroyOnReturn: false });
+  }
+
+  get #gone(): boolean {
+    return this.#req.aborted || this.#res.destroyed;
+  }
+}
+
+class SocketHeaders {
+  readonly #values: IncomingHttpHeaders;
+
+  constructor(values: IncomingHttpHeaders) {
+    this.#values = values;
+  }
+
+  get(name: string): string | null {
+    const value = this.#values[name.toLowerCase()];
+    return typeof value === "string" ? value : Array.isArray(value) ? value.join(", ") : null;
+  }
+
+  keys(): string[] {
+    return Object.keys(this.#values);
+  }
+}

@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { request } from "node:http";
+import { connect } from "node:net";
+import { test } from "node:test";
+import { startEmulator, until } from "../_support.ts";
+import { HELLO } from "./_admin.ts";
+
+const PATH = "/model/any/converse";
+
+test("createServer() does not act on a body whose client left before its end", async (t) => {
+  const server = await startEmulator(t);
+  const body = JSON.stringify(HELLO);
+  const socket = connect(server.port, "127.0.0.1").on("error", () => {});
+  socket.write(`POST ${PATH} HTTP/1.1\r\nhost: localhost\r\nexpect: 100-continue\r\n`);
+  socket.write(`content-length: ${body.length + 1}\r\n\r\n`);
+  await once(socket, "data");
+  socket.write(body, () => socket.destroy());
+
+  const { status } = await until(() => server.requests()[0]);
+  assert.deepEqual([status, server.stats().calls], [0, 0]);
+});
+
+test("createServer() joins a chunked body, and refuses one that grows past the limit", async (t) => {
+  const server = await startEmulator(t);
+  async function statusOf(chunks: string[]) {
+    const sending = request(`${server.url}${PATH}`, { method: "POST", agent: false }).on("error", () => {});
+    for (const chunk of chunks) sending.write(chunk);
+    const [response] = await once(sending.end(), "response");
+    return response.resume().statusCode;
+  }
+  assert.equal(await statusOf([...JSON.stringify(HELLO)]), 200);
+  await statusOf(Array(33).fill(" ".repeat(1024 * 1024))).catch(() => {});
+  assert.match((await until(() => server.requests()[1])).error!, /over the limit of 33554432 bytes/);
+});
