@@ -20,7 +20,7 @@ export function createLogger(write: Write): Logger {
 /** The user's logger made safe, or else JSON lines on standard output. */
 export function workerLogger(logger?: Logger): Logger {
   return createLogger((level, message, details) => {
-    if (logger) return logger[level](message, details);
+    if (logger) return details ? logger[level](message, details) : logger[level](message);
     const head = { timestamp: new Date().toISOString(), level, message };
     // The head leads the line, and no detail replaces it.
     console.log(toLogJson({ ...head, ...details, ...head }));
