@@ -15,14 +15,17 @@ export async function throughput(runtime: Runtime): Promise<void> {
   await using ours = await startServer(runtime, EMULATOR);
   await using peer = await startServer(runtime, AIMOCK);
   await using bare = await startServer(runtime, BARE);
+  // Read right after each server's own turn, since a system may page out one that is idle.
+  const used = new Map<Server, number>();
   for (const { name, path, min } of OPERATIONS) {
-    const rate = (server: Server) => () => load(server, path, 10_000);
+    const rate = (server: Server) => () =>
+      load(server, path, 10_000).finally(() => used.set(server, server.megabytes()));
     const [ourRate, peerRate, bareRate] = await medians(7, [rate(ours), rate(peer), rate(bare)]);
     report(name, "/s", ourRate, ["aimock", peerRate], { min });
     report("  bare node:http", "/s", bareRate, ["aimock", peerRate]);
   }
-  report("Memory after that load", "MB", ours.megabytes(), ["aimock", peer.megabytes()], { max: 0.6 });
-  report("  bare node:http", "MB", bare.megabytes(), ["aimock", peer.megabytes()]);
+  report("Memory after that load", "MB", used.get(ours)!, ["aimock", used.get(peer)!], { max: 0.6 });
+  report("  bare node:http", "MB", used.get(bare)!, ["aimock", used.get(peer)!]);
 }
 
 /** Whether memory stays flat. */

@@ -6,12 +6,15 @@ import { createServer, type ServerNamespace } from "../../emulator/mod.ts";
 import { isAlive, until } from "../_support.ts";
 import { AGENT, run } from "../operation/_jobs.ts";
 
-/** Faults that a job must survive. Three in a row use up the AWS client's own tries, so four reach our retries. */
+/**
+ * Faults that a job must survive, so any two fit in its five attempts. The AWS client itself retries a lost answer
+ * twice, and a conflict never.
+ */
 const PASSING = {
   deliver_twice: { count: 1 },
   lose_invoke_answer: { count: 4 },
   invoke_throttling: { count: 1 },
-  invoke_conflict: { count: 4 },
+  invoke_conflict: { count: 2 },
   slow_cold_start: { count: 1, params: { delay: 300 } },
   stall_answer: { count: 1 },
   fail_callback: { count: 2 },
@@ -22,6 +25,8 @@ const PASSING = {
 interface Job {
   namespace: ServerNamespace;
   input: { echo: string; record: string };
+  /** Applies the job's passing faults. */
+  disturb(): void;
   run(event: object, handler?: string): Promise<any>;
 }
 
@@ -72,9 +77,12 @@ const FATES: Record<string, (job: Job) => Promise<string>> = {
     job.namespace.applyPreset("lose_callback");
     return fallSilent(job, job.input, () => true);
   },
-  async replaced({ namespace, input, run }) {
+  async replaced({ namespace, input, disturb, run }) {
     const second = { ...input, echo: `${input.echo}-never` };
+    // This rule goes first, or an effect that the first job left over would take the second job's request from it.
+    namespace.removeFaults();
     namespace.applyPreset("replace_session", { count: 1, requestBody: { "input.echo": second.echo } });
+    disturb();
     const { result } = await run({ acts: [{ input }, { input: second }] }, "session");
     assert.deepEqual([result[0].result, result[1].error?.name], [input.echo, "AgentcoreSessionLostError"]);
     return result[1].error.name;
@@ -106,12 +114,14 @@ export async function chaos(
   const queue = plans.entries();
   async function lane(namespace: ServerNamespace) {
     for (const [index, { fate, faults }] of queue) {
-      for (const fault of faults) namespace.applyPreset(fault, PASSING[fault]);
+      const disturb = () => faults.forEach((fault) => namespace.applyPreset(fault, PASSING[fault]));
+      disturb();
       // A stall lasts until 10 s before the end of the invocation.
       const timeoutSeconds = faults.includes("stall_answer") ? 15 : 900;
       const outcome = await FATES[fate]!({
         namespace,
         input: { echo: `job-${index}`, record },
+        disturb,
         run: (event, handler) =>
           run(namespace, event, { handler, timeoutSeconds, signal: AbortSignal.timeout(45_000) }),
       }).catch((cause) => {
