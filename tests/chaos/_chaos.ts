@@ -6,13 +6,10 @@ import { createServer, type ServerNamespace } from "../../emulator/mod.ts";
 import { isAlive, until } from "../_support.ts";
 import { AGENT, run } from "../operation/_jobs.ts";
 
-/**
- * Faults that a job must survive, so any two fit in its five attempts. The AWS client itself retries a lost answer
- * twice, and a conflict never.
- */
+/** Faults that a job must survive. Each hit may cost one of its five attempts, so any two have four hits at most. */
 const PASSING = {
   deliver_twice: { count: 1 },
-  lose_invoke_answer: { count: 4 },
+  lose_invoke_answer: { count: 2 },
   invoke_throttling: { count: 1 },
   invoke_conflict: { count: 2 },
   slow_cold_start: { count: 1, params: { delay: 300 } },
