@@ -18,12 +18,12 @@ export interface Listener {
 }
 
 /** Answers a request, which HTTP/2 gives in the same form. To reject drops it. */
-export type Answer = (req: IncomingMessage, res: ServerResponse) => Promise<void>;
+type Respond = (req: IncomingMessage, res: ServerResponse) => Promise<void>;
 
 /** Binds a port. */
-export async function listen(answer: Answer, { port, host, h2c }: ListenOptions): Promise<Listener> {
+export async function listen(respond: Respond, { port, host, h2c }: ListenOptions): Promise<Listener> {
   function onRequest(req: IncomingMessage, res: ServerResponse): void {
-    answer(req, res).then(() => {
+    respond(req, res).then(() => {
       // A client that is still sending a refused body reads the refusal only once it has finished.
       if (!req.complete) req.removeAllListeners("data").resume();
     }, (error) => res.destroy(error));

@@ -36,7 +36,7 @@ export function decodeConverse(body: Field): Prompt {
   const system = decodeSystem(body.optional("system"));
   const messages = decodeMessages(body.optional("messages"));
   const { tools, toolBlocks, toolChoice } = decodeToolConfig(body.optional("toolConfig"));
-  // Spelled out, because a spread after other fields is slow enough to show in the benchmark.
+  // Spelled out, because a spread after other fields is slow enough to show in a profile.
   return {
     format: "converse",
     system,
