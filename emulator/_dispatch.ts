@@ -72,7 +72,7 @@ async function answerService(emulator: Emulator, state: NamespaceState, exchange
     exchange.params = match.params;
     assertNoControlHeader(exchange.request);
     const rules = emulator.faults.armed(state.name);
-    const proceed = async (): Promise<Reply> => await handle(exchange, state);
+    const proceed = (): Reply | Promise<Reply> => handle(exchange, state);
     reply =
       await (rules.length ? disturb(rules, { operation, exchange, clock: state.clock, record, proceed }) : proceed());
   } catch (error) {

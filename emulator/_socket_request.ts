@@ -28,8 +28,12 @@ export class SocketRequest implements Incoming {
   }
 
   read(limit: number): Promise<Uint8Array | undefined> {
+    const declared = Number(this.#req.headers["content-length"]);
+    if (declared > limit) return Promise.resolve(undefined);
+    // Most bodies arrive whole with their headers.
+    if (declared > 0 && this.#req.readableLength === declared && !this.#gone) return Promise.resolve(this.#req.read());
+
     return new Promise((resolve, reject) => {
-      if (Number(this.headers.get("content-length")) > limit) return resolve(undefined);
       const chunks: Buffer[] = [];
       let size = 0;
       const finish = (): void => {

@@ -1,8 +1,11 @@
 import process from "node:process";
 import { setTimeout } from "node:timers";
 
-/** By then start-up is over, and a change of V8's flags no longer costs it the cached code of Node's modules. */
-const DELAY_MS = 1000;
+/**
+ * A change of V8's flags voids the cached code of Node's modules, so a client that is waiting gets its answer first.
+ * No load can grow the heap much in so short a time.
+ */
+const DELAY_MS = 100;
 
 /**
  * Keeps Node's young generation at its size. Journal and log entries outlive a collection, which makes V8 grow it to

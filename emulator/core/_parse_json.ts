@@ -26,7 +26,10 @@ export function parseJson(source: Uint8Array | string, options?: { quote: boolea
 function nestsPast(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (depth === 0) return true;
-  if (Array.isArray(value)) return value.some((item) => nestsPast(item, depth - 1));
-  for (const key in value) if (nestsPast((value as Record<string, unknown>)[key], depth - 1)) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (nestsPast(item, depth - 1)) return true;
+  } else {
+    for (const key in value) if (nestsPast((value as Record<string, unknown>)[key], depth - 1)) return true;
+  }
   return false;
 }

@@ -16,7 +16,7 @@ export interface Target {
   /** Gets the rule that fired and the wait that rules added. */
   record: { faultId?: string; delayMs?: number };
   /** Lets the service answer. */
-  proceed(): Promise<Reply>;
+  proceed(): Reply | Promise<Reply>;
 }
 
 /** Answers a request as the rules have it. They are tried in order, until one answers or drops it. */

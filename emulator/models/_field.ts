@@ -35,9 +35,15 @@ export class Field {
   /** The one member of a union that is set. */
   member<Key extends string>(keys: readonly Key[]): [key: Key, member: Field] {
     const record = this.record();
-    const set = (Object.keys(record) as Key[]).filter((key) => record[key] !== null && keys.includes(key));
-    if (set.length !== 1) throw this.malformed(`must set exactly one of ${keys.join(", ")}`);
-    return [set[0]!, new Field(record[set[0]!], set[0], this)];
+    let set: Key | undefined;
+    let count = 0;
+    for (const key in record) {
+      if (record[key] === null || !keys.includes(key as Key)) continue;
+      set = key as Key;
+      count++;
+    }
+    if (count !== 1) throw this.malformed(`must set exactly one of ${keys.join(", ")}`);
+    return [set!, new Field(record[set!], set, this)];
   }
 
   record(): Record<string, unknown> {

@@ -59,14 +59,15 @@ export class Models {
   async answer(call: Call, caller: Caller): Promise<Answer> {
     const { ids } = caller;
     describe(call, ids);
-    let picked: { turn: ScriptTurn; source: string };
+    let turn: ScriptTurn, source: string;
     try {
-      picked = await this.#pick(call, caller);
+      const picked = this.#pick(call, caller);
+      source = picked.source;
+      turn = await picked.turn;
     } catch (error) {
       if (error instanceof ScriptFailure) this.log("error", call, `failed: ${error.fullMessage}`);
       throw error;
     }
-    const { turn, source } = picked;
     const level = caller.miss && this.scripts.size > 0 ? "warn" : "info";
     const why = level === "warn" ? `; ${caller.miss}` : "";
 
@@ -98,13 +99,13 @@ export class Models {
     this.scope.log(level, "model", `${operation} ${brief(modelId)}: ${what}`.replace(/\p{Cc}+/gu, " "));
   }
 
-  async #pick(call: Call, caller: Caller): Promise<{ turn: ScriptTurn; source: string }> {
+  #pick(call: Call, caller: Caller): { turn: ScriptTurn | Promise<ScriptTurn>; source: string } {
     const facts = new Facts(call, this.stats.calls);
     const found = this.scripts.take(facts);
     if ("id" in found) {
       this.stats.countScripted(call.operation, found.id);
       caller.ids.script = found.id;
-      return { turn: await found.turn(), source: `script "${found.id}" turn ${found.turnIndex}` };
+      return { turn: found.turn(), source: `script "${found.id}" turn ${found.turnIndex}` };
     }
 
     const { settings, clock } = this.scope;
@@ -120,9 +121,11 @@ export class Models {
   }
 
   readonly #newId = (length: number): string => {
-    let id = "";
-    while (id.length < length) id += ALPHANUMERICS[Math.floor(this.#random() * ALPHANUMERICS.length)];
-    return id;
+    const codes = new Array<number>(length);
+    for (let index = 0; index < length; index++) {
+      codes[index] = ALPHANUMERICS.charCodeAt(this.#random() * ALPHANUMERICS.length);
+    }
+    return String.fromCharCode(...codes);
   };
 }
 

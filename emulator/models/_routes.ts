@@ -1,8 +1,8 @@
 import type { Exchange } from "../core/_exchange.ts";
+import { lazy } from "../core/_lazy.ts";
 import { json, type Reply, type Route } from "../core/_route.ts";
 import { ServiceError } from "../core/_service_error.ts";
 import type { Call } from "./_call.ts";
-import { lazy } from "../core/_lazy.ts";
 import type { Models } from "./_models.ts";
 import { brief } from "./_text.ts";
 import { converse } from "./operations/_converse.ts";

@@ -29,5 +29,5 @@ export function brief(name: string): string {
 
 /** The first hundred of `items`, joined. */
 export function briefList(items: readonly string[], separator: string): string {
-  return items.slice(0, 100).join(separator) + (items.length > 100 ? `${separator}…` : "");
+  return (items.length > 100 ? [...items.slice(0, 100), "…"] : items).join(separator);
 }

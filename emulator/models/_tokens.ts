@@ -25,5 +25,6 @@ function charsOfTools(tools: readonly Tool[]): number {
 
 function charsOf(block: Block): number {
   // Text counts in its Converse form, so that it costs the same in every family.
-  return JSON.stringify(block.type === "text" ? { text: block.text } : block.wire?.value ?? block).length;
+  if (block.type === "text") return '{"text":}'.length + JSON.stringify(block.text).length;
+  return JSON.stringify(block.wire?.value ?? block).length;
 }

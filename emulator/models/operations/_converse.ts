@@ -1,10 +1,10 @@
 import type { Exchange } from "../../core/_exchange.ts";
+import { lazy } from "../../core/_lazy.ts";
 import { json, type Reply } from "../../core/_route.ts";
 import type { Answer } from "../_answer.ts";
 import { cacheTtl, type Call, newCall } from "../_call.ts";
 import { Field } from "../_field.ts";
 import { guardrailTrace } from "../_guardrail.ts";
-import { lazy } from "../../core/_lazy.ts";
 import { isClaude, type ModelId, parseModelId } from "../_model_id.ts";
 import type { Models } from "../_models.ts";
 import { decodeConverse } from "../families/_decode_converse.ts";
@@ -23,17 +23,19 @@ export async function converse(exchange: Exchange, models: Models, operation: Ca
 
   const model = parseModelId(call.modelId);
   const dialect = dialectOf(model);
-  const metadata = {
+  const whole = operation === "Converse";
+  // A stream ends with the same fields, less the two that it has sent already.
+  const result = {
+    output: whole ? converseOutput(answer, dialect) : undefined,
+    stopReason: whole ? answer.stopReason : undefined,
     usage: usageOf(answer, call, model),
     metrics: { latencyMs: 0 },
     trace: guardrailTrace(call, answer),
     performanceConfig: latency ? { latency } : undefined,
     serviceTier: tier ? { type: tier } : undefined,
   };
-  if (operation === "Converse") {
-    return json({ output: converseOutput(answer, dialect), stopReason: answer.stopReason, ...metadata });
-  }
-  const events = converseEvents(answer, dialect, metadata);
+  if (whole) return json(result);
+  const events = converseEvents(answer, dialect, result);
   return (await loadStreams()).streamReply(events, answer, { clock: models.scope.clock, caller: exchange });
 }
 
