@@ -4,6 +4,7 @@ import { chmodSync, cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, 
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import { build } from "esbuild";
 import npm from "../package.json" with { type: "json" };
 
 const ROOT = join(import.meta.dirname!, "..");
@@ -39,6 +40,24 @@ function check(folder: string): void {
   if (programs) throw new Error(`Cannot build: ${programs} would be started, but is not in the package`);
 }
 
+/** Joins the resolver's own files. A Lambda cold start pays for each file that it loads, more than for their code. */
+async function joinResolver(folder: string): Promise<void> {
+  const entry = join(folder, "resolver/mod.js");
+  await build({
+    absWorkingDir: folder,
+    entryPoints: [entry],
+    outfile: entry,
+    allowOverwrite: true,
+    bundle: true,
+    format: "esm",
+    // Other modules keep their one copy, and `_answer.js` still loads on first use.
+    plugins: [{
+      name: "own-files",
+      setup: ({ onResolve }) => onResolve({ filter: /^\.\.\/|^\.\/_answer\.js$/ }, () => ({ external: true })),
+    }],
+  });
+}
+
 const scratch = mkdtempSync(join(tmpdir(), "bedrock-agentcore-build-"));
 try {
   const tarball = join(scratch, "package.tgz");
@@ -49,6 +68,7 @@ try {
   // Deno's manifest has no programs and no peers, so the one at the root serves.
   for (const file of ["package.json", "LICENSE", "README.md"]) rmSync(join(built, file), { force: true });
   check(built);
+  await joinResolver(built);
 
   rmSync(DIST, { recursive: true, force: true });
   cpSync(built, DIST, { recursive: true });
