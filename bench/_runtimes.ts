@@ -8,9 +8,9 @@ export interface Runtime {
 }
 
 const FINDERS: Record<string, () => Runtime> = {
-  node: () => fromNpm("node@24", "node", /^24\./),
-  deno: () => ({ label: `deno ${process.versions.deno}`, command: [process.execPath, "run", "--allow-all"] }),
-  bun: () => fromNpm("bun@1.5.0", "bun", /^1\./),
+  node: () => ({ label: `node ${process.versions.node}`, command: [process.execPath] }),
+  deno: () => ({ label: "deno 2.9.6", command: [fromNpm("deno@2.9.6", "eval"), "run", "--allow-all"] }),
+  bun: () => ({ label: "bun 1.5.0", command: [fromNpm("bun@1.5.0", "--eval")] }),
 };
 
 export const RUNTIME_NAMES: string[] = Object.keys(FINDERS);
@@ -21,9 +21,6 @@ export function findRuntime(name: string): Runtime {
 }
 
 /** Finds the binary itself, so that no start includes that of npx. */
-function fromNpm(spec: string, name: string, expected: RegExp): Runtime {
-  const question = `JSON.stringify([process.execPath, process.versions.${name}])`;
-  const [path, version] = JSON.parse(execFileSync("npx", ["-y", spec, "-p", question], { encoding: "utf8" }));
-  if (!expected.test(version)) throw new Error(`Cannot get ${spec} from npm, which needs install scripts`);
-  return { label: `${name} ${version}`, command: [path] };
+function fromNpm(spec: string, evaluate: string): string {
+  return execFileSync("npx", ["-y", spec, evaluate, "console.log(process.execPath)"], { encoding: "utf8" }).trim();
 }

@@ -1,4 +1,5 @@
 // Runs the built package and its peers side by side: `deno task bench [--runtime NAME]... [MEASURE]...`.
+// It runs on Node, where autocannon takes the least of the processor from the servers.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { job } from "./_job.ts";
