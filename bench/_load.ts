@@ -18,9 +18,8 @@ export async function throughput(runtime: Runtime): Promise<void> {
   // Read right after each server's own turn, since a system may page out one that is idle.
   const used = new Map<Server, number>();
   for (const { name, path, min } of OPERATIONS) {
-    const rate = (server: Server) => () =>
-      load(server, path, 10_000).finally(() => used.set(server, server.megabytes()));
-    const [ourRate, peerRate, bareRate] = await medians(7, [rate(ours), rate(peer), rate(bare)]);
+    const rate = (server: Server) => () => load(server, path, 5000).finally(() => used.set(server, server.megabytes()));
+    const [ourRate, peerRate, bareRate] = await medians(21, [rate(ours), rate(peer), rate(bare)]);
     report(name, "/s", ourRate, ["aimock", peerRate], { min });
     report("  bare node:http", "/s", bareRate, ["aimock", peerRate]);
   }

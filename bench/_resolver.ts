@@ -4,7 +4,7 @@ import type { Runtime } from "./_runtimes.ts";
 import { medians } from "./_sample.ts";
 
 const MEASURES = [
-  { name: "Resolver: time per event", unit: "ns", mode: "event", rounds: 9 },
+  { name: "Resolver: time per event", unit: "ns", mode: "event", rounds: 25 },
   { name: "Resolver: import time", unit: "ms", mode: "import", rounds: 25 },
 ];
 
