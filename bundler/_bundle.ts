@@ -4,7 +4,7 @@ import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../commons/_message_of.ts";
 
-/** AgentCore's limit for an unzipped package is above the longest string. */
+/** About the longest string that V8 holds, which is less than AgentCore takes unzipped. */
 const MAX_OUTPUT_BYTES = 500_000_000;
 
 /** What bundled CommonJS expects to find. They are globals, so that the code may declare the same names. */

@@ -49,6 +49,7 @@ async function answerService(emulator: Emulator, state: NamespaceState, exchange
   const started = performance.now();
   const { path, ids, request: { method } } = exchange;
   const match = findRoute(method, path);
+  exchange.duplex = match?.route.duplex ?? false;
   const record: Recorded = {
     service: "bedrock",
     namespace: state.name,

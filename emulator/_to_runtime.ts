@@ -18,7 +18,7 @@ export function toRuntime(
     async fetch(request): Promise<Response> {
       const { status = 200, headers = {}, body } = await dispatch(emulator, fromFetch(request));
       if (status === 0) throw new TypeError("The emulator dropped the request");
-      return new Response(body as BodyInit, { status, headers });
+      return new Response(request.method === "HEAD" ? null : body as BodyInit, { status, headers });
     },
     clock: control(emulator, DEFAULT_NAMESPACE).clock,
     instance: (name = DEFAULT_NAMESPACE) => control(emulator, name),

@@ -48,7 +48,7 @@ export async function answerAdmin(
   { namespace, path, search }: { namespace: string; path: string; search: string },
 ): Promise<Reply> {
   try {
-    const match = findRoute(request.method, path);
+    const match = findRoute(request.method === "HEAD" ? "GET" : request.method, path);
     guard(request, emulator.options.adminKey, match?.route.open ?? false);
     assertNoControlHeader(request);
     assertNotLeftOut(path);

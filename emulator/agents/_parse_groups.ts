@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import * as v from "valibot";
 import { isRecord } from "../../commons/_is_record.ts";
 import { check, fields, InputError } from "../core/_check.ts";
+import { whole } from "../core/_values.ts";
 import { NAME, type Operation, readApiSchema, readFunctionSchema } from "./_read_schema.ts";
 
 const MAX_GROUPS = 100;
@@ -26,7 +27,6 @@ export interface Group {
 }
 
 const TIMEOUT = "must be a number over 0 and at most 900";
-const SIZE = "must be a whole number from 1";
 const COMMON = {
   name: NAME,
   functionSchema: v.optional(v.unknown()),
@@ -35,7 +35,7 @@ const COMMON = {
 };
 const LIMITS = {
   timeoutSeconds: v.optional(v.pipe(v.number(TIMEOUT), v.gtValue(0, TIMEOUT), v.maxValue(900, TIMEOUT)), 900),
-  maxResponseBytes: v.optional(v.pipe(v.number(SIZE), v.integer(SIZE), v.minValue(1, SIZE)), LAMBDA_PAYLOAD_BYTES),
+  maxResponseBytes: v.optional(whole(1), LAMBDA_PAYLOAD_BYTES),
 };
 const WITH_RETURN_CONTROL = fields("field", { ...COMMON, returnControl: v.literal(true, "must be true") });
 const WITH_HANDLER = fields("field", { ...COMMON, ...LIMITS, handler: v.function("must be a function") });

@@ -82,7 +82,7 @@ function settingsOf({ strict, defaults, validation, "default-text": defaultText 
   return {
     ...(strict && { strict }),
     ...(defaultText !== undefined && { defaultText }),
-    ...(defaults !== undefined && { defaults: oneOf("defaults", defaults, ["mockingbird"]) }),
+    ...(defaults !== undefined && { defaults: oneOf("defaults", defaults, ["plain", "mockingbird"]) }),
     ...(validation !== undefined && { validation: oneOf("validation", validation, ["documented", "live", "off"]) }),
   };
 }

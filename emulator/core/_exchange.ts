@@ -18,6 +18,8 @@ export class Exchange {
   readonly path: string;
   /** The decoded parameters of the route's path. */
   params: Record<string, string> = {};
+  /** Whether the route is duplex. */
+  duplex = false;
   /** Set when a fault rule with an `effect` fired. */
   effect: Effect | undefined;
   /** What the route adds to the journal. Never the text of a prompt. */
@@ -43,11 +45,6 @@ export class Exchange {
   /** Aborts when the client leaves or the namespace closes. It is costly to make, so ask for it only to wait. */
   get signal(): AbortSignal {
     return this.#signal ??= AbortSignal.any([this.request.signal, this.#closing]);
-  }
-
-  /** Whether the body goes on while the answer comes, so that it has no end to wait for. */
-  get duplex(): boolean {
-    return /\/invoke-with-bidirectional-stream\/?$/.test(this.path);
   }
 
   /** The whole body. It may be asked for again. */

@@ -16,6 +16,8 @@ export interface Route<TState> {
   method: "GET" | "POST" | "PUT" | "DELETE";
   /** A `:name` takes one segment, which is decoded after the split; a `*name` takes one or more. */
   path: string;
+  /** Whether the request's body goes on while the answer comes, so that it has no end to wait for. */
+  duplex?: boolean;
   handle(exchange: Exchange, state: TState): Reply | Promise<Reply>;
 }
 

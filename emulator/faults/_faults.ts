@@ -2,8 +2,7 @@ import { isRecord } from "../../commons/_is_record.ts";
 import { InputError } from "../core/_check.ts";
 import { assertNamespaceName } from "../core/_namespace_name.ts";
 import { seededRandom } from "../core/_random.ts";
-import type { FaultCatalog } from "./_catalog.ts";
-import { type ParsedRule, parseRule } from "./_parse_rule.ts";
+import { type Known, type ParsedRule, parseRule } from "./_parse_rule.ts";
 import type { ActiveFault } from "./fault_rule.ts";
 
 const MAX_RULES = 10_000;
@@ -16,11 +15,11 @@ export interface Armed {
 
 /** The fault rules of all namespaces. They share one list, so that rules for `"*"` keep their place in the order. */
 export class Faults {
-  readonly catalog: FaultCatalog;
+  readonly catalog: Known;
   readonly #seed: number;
   #armed: Armed[] = [];
 
-  constructor(catalog: FaultCatalog, seed: number) {
+  constructor(catalog: Known, seed: number) {
     this.catalog = catalog;
     this.#seed = seed;
   }
@@ -37,24 +36,24 @@ export class Faults {
   }
 
   add(namespace: string, rule: unknown): ActiveFault {
-    return this.#store(namespace, [parseRule(rule, "rule", this.catalog.effects)], this.#armed)[0]!;
+    return this.#store(namespace, [parseRule(rule, "rule", this.catalog)], this.#armed)[0]!;
   }
 
-  /** Replaces the namespace's own rules. */
+  /** Replaces the namespace's own rules. They may come from `list()`, and count from the start. */
   replace(namespace: string, rules: readonly unknown[]): void {
-    const parsed = rules.map((rule, index) => parseRule(rule, `faults[${index}]`, this.catalog.effects));
+    const parsed = rules.map((rule, index) => parseRule(asGiven(rule), `faults[${index}]`, this.catalog));
     this.#store(namespace, parsed, this.#armed.filter(({ rule }) => rule.namespace !== namespace));
   }
 
   applyPreset(namespace: string, name: string, overrides: { id?: unknown; params?: unknown } = {}): ActiveFault[] {
-    const { presets, effects } = this.catalog;
+    const { presets } = this.catalog;
     if (!Object.hasOwn(presets, name)) {
       throw new InputError(`unknown preset ${JSON.stringify(name)} (one of ${Object.keys(presets).join(", ")})`, 404);
     }
     const rules = presets[name]!.rules.map((rule, index) => {
       const id = `${overrides.id ?? name}_${index + 1}`;
       const params = isRecord(overrides.params) && { params: { ...rule.params, ...overrides.params } };
-      return { ...parseRule({ ...rule, ...overrides, ...params, id }, name, effects), fromPreset: name };
+      return { ...parseRule({ ...rule, ...overrides, ...params, id }, name, this.catalog), fromPreset: name };
     });
     return this.#store(namespace, rules, this.#armed);
   }
@@ -86,6 +85,13 @@ export class Faults {
     this.#armed = armed;
     return stored;
   }
+}
+
+/** A rule without the fields that `list()` adds. */
+function asGiven(rule: unknown): unknown {
+  if (!isRecord(rule)) return rule;
+  const { seen: _seen, hits: _hits, remaining: _remaining, fromPreset: _fromPreset, ...given } = rule;
+  return given;
 }
 
 function freeId(armed: readonly Armed[], namespace: string): string {

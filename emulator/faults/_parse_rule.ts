@@ -9,6 +9,11 @@ import type { ActiveFault } from "./fault_rule.ts";
 /** A checked rule that has yet to get its defaults and counters. */
 export type ParsedRule = Partial<ActiveFault>;
 
+/** What a rule may name. */
+export interface Known extends FaultCatalog {
+  operations: readonly string[];
+}
+
 const ACTIONS = ["status", "delay", "jitter", "timeout", "drop", "truncate", "effect"] as const;
 
 /** The fields that mean nothing without an action. */
@@ -69,7 +74,7 @@ const RULE = fields(
 );
 
 /** Checks a user's rule. `root` names it in errors. */
-export function parseRule(input: unknown, root: string, effects: FaultCatalog["effects"]): ParsedRule {
+export function parseRule(input: unknown, root: string, { effects, operations }: Known): ParsedRule {
   const { delayMs, jitterMs, timeoutMs, ...given } = check(RULE, input, root);
   // Presets use the short names, so an override wins under either name.
   const all = withoutUndefined({
@@ -82,6 +87,8 @@ export function parseRule(input: unknown, root: string, effects: FaultCatalog["e
   for (const [detail, action] of DETAILS) {
     if (detail in all && !(action in all)) throw new InputError(`${root}.${detail}: goes only with ${action}`);
   }
+  // A rule for a mistyped operation would never fire, and its test would pass for the wrong reason.
+  if (all.operationId !== undefined) check(oneOf(operations), all.operationId, `${root}.operationId`);
   if (all.effect !== undefined) {
     const effect = check(oneOf(Object.keys(effects)), all.effect, `${root}.effect`);
     all.params = check(effects[effect]!, all.params ?? {}, `${root}.params`);

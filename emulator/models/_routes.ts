@@ -30,6 +30,7 @@ function route(operation: Call["operation"], path: string, handler: Handler): Ro
     operation,
     method: "POST",
     path,
+    duplex: handler === sonic,
     async handle(exchange, { models }): Promise<Reply> {
       const { clock } = models.scope;
       if (clock.autoAdvanceMs > 0) clock.advance(clock.autoAdvanceMs);

@@ -18,6 +18,17 @@ test("GET /__admin/health tells the boot scripts and the calls so far", async (t
   assert.ok((await admin(server, "GET /")).body.routes.includes("GET /clock"));
 });
 
+test("HEAD /__admin/health answers the tools that wait for a server, with no body", async (t) => {
+  const server = await startEmulator(t, { adminKey: "key" });
+  const head = (path: string) => new Request(`${server.url}/__admin${path}`, { method: "HEAD" });
+  for (const send of [(request: Request) => fetch(request), server.runtime.fetch]) {
+    const response = await send(head("/health"));
+    assert.deepEqual([response.status, await response.text()], [200, ""]);
+    const locked = await send(head("/scripts"));
+    assert.deepEqual([locked.status, await locked.text()], [401, ""]);
+  }
+});
+
 test("/__admin/scripts replaces, adds, lists and removes, and a refused call changes nothing", async (t) => {
   const server = await startEmulator(t);
   assert.deepEqual(ids((await admin(server, "PUT /scripts", { scripts: [says("a"), says("b")] })).body), ["a", "b"]);
@@ -53,7 +64,7 @@ test("POST /__admin/reset returns to the options, keeps credentials, and reaches
   await admin(server, "PUT /scripts?namespace=other", []);
   await admin(server, "PUT /credentials", { credentials: { AKIAEXAMPLE12: "other" } });
   server.addFault({ status: 500 });
-  server.addFault({ namespace: "*", operationId: "None", status: 500 });
+  server.addFault({ namespace: "*", operationId: "InvokeModel", status: 500 });
   await converse(server.url);
 
   assert.deepEqual((await admin(server, "POST /reset")).body, { status: "ok", reset: ["default"] });

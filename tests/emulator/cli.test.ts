@@ -112,6 +112,11 @@ test("bedrock-emulator run --ui keeps the execution on show until Ctrl-C", async
   assert.equal((await ended).code, 0);
 });
 
+test("bedrock-emulator serve takes --defaults plain, as the setting does", async (t) => {
+  const { url } = await serve(t, ["--defaults", "plain"]);
+  assert.equal((await (await fetch(`${url}/__admin/settings`)).json()).defaults, "plain");
+});
+
 test("bedrock-emulator serve prints the variables, takes its flags, and exits 0 on SIGTERM", async (t) => {
   const flags = [
     "--agent",

@@ -163,3 +163,24 @@ test("addFault() shares no object with its caller", async (t) => {
   for (const each of [body, added.body, server.faults()[0]!.body]) Object.assign(each!, { message: "changed" });
   assert.deepEqual((await converse(server.url)).body, { message: "first" });
 });
+
+test("addFault() refuses an operation that the emulator lacks", async (t) => {
+  const server = await startEmulator(t);
+  const typo = { operationId: "converse", status: 500 };
+  assert.throws(() => server.addFault(typo), /rule\.operationId: must be one of Converse, ConverseStream, /);
+  assert.throws(() => server.applyPreset("slow", typo), /slow\.operationId: must be one of/);
+  assert.equal((await admin(server, "PUT /faults", { faults: [typo] })).status, 400);
+  assert.deepEqual(server.faults(), []);
+});
+
+test("PUT /__admin/faults takes what GET gave, for every preset, and counts from the start", async (t) => {
+  const server = await startEmulator(t);
+  server.addFault({ status: 503, count: 2, delay: "1ms", from: "2020-01-01" });
+  for (const { name } of (await admin(server, "GET /faults/presets")).body.presets) server.applyPreset(name);
+  const fresh = server.faults().map(({ fromPreset: _fromPreset, ...rule }) => rule);
+  await converse(server.url);
+  const used = (await admin(server, "GET /faults")).body;
+
+  assert.equal(used.faults[0].remaining, 1);
+  assert.deepEqual(await admin(server, "PUT /faults", used), { status: 200, body: { faults: fresh } });
+});

@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { connect } from "node:net";
 import { test } from "node:test";
 import { startEmulator, until } from "../_support.ts";
-import { HELLO } from "./_admin.ts";
+import { converse, HELLO } from "./_admin.ts";
 
 const PATH = "/model/any/converse";
 
@@ -32,4 +32,22 @@ test("createServer() joins a chunked body, and refuses one that grows past the l
   assert.equal(await statusOf([...JSON.stringify(HELLO)]), 200);
   await statusOf(Array(33).fill(" ".repeat(1024 * 1024))).catch(() => {});
   assert.match((await until(() => server.requests()[1])).error!, /over the limit of 33554432 bytes/);
+});
+
+test("createServer() gives each of many calls at once its own answer", async (t) => {
+  const server = await startEmulator(t, {
+    scripts: [{ id: "echo", turns: [(call) => ({ text: call.lastUserText })] }],
+  });
+  // Some bodies arrive with their headers, and some in many pieces.
+  const texts = Array.from({ length: 40 }, (_, index) => `${index} é`.repeat(index % 4 ? 1 : 50_000));
+  const ask = (text: string) => converse(server.url, {}, { messages: [{ role: "user", content: [{ text }] }] });
+  assert.deepEqual((await Promise.all(texts.map(ask))).map(({ text }) => text), texts);
+});
+
+test("createServer() answers while a test's fake timers hold setImmediate", async (t) => {
+  const server = await startEmulator(t);
+  const real = globalThis.setImmediate;
+  t.after(() => void Object.assign(globalThis, { setImmediate: real }));
+  Object.assign(globalThis, { setImmediate: () => {} });
+  assert.equal((await converse(server.url)).status, 200);
 });

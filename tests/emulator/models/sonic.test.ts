@@ -149,3 +149,10 @@ test("InvokeModelWithBidirectionalStream refuses other models and malformed fram
     assert.match(event.validationException.message, problem);
   }
 });
+
+test("InvokeModelWithBidirectionalStream is not held up by what waits for a whole body", async (t) => {
+  const { server, send, readTo } = await open(t, { settings: { captureBodies: true } });
+  server.addFault({ requestBody: { any: "*" }, status: 500 });
+  send(...block("TEXT", "USER", "textInput", ["Hello"]));
+  assert.ok(texts(await readTo("usageEvent")).includes(server.settings().defaultText));
+});
