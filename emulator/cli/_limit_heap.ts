@@ -7,12 +7,14 @@ import { setTimeout } from "node:timers";
  */
 const DELAY_MS = 100;
 
+/** The young generation keeps its size, and the old one is collected when it has grown by half. */
+const FLAGS = "--semi-space-growth-factor=1 --heap-growing-percent=50";
+
 /**
- * Keeps Node's young generation at its size. Journal and log entries outlive a collection, which makes V8 grow it to
- * 128 MB under load, for a live heap of 15 MB. Only the program does this: a library must leave its process alone.
+ * Keeps Node's memory flat. Journal and log entries outlive a collection, so under load V8 would take 100 MB more for
+ * a live heap of 15 MB. Only the program does this: a library must leave its process alone.
  */
 export function limitHeap(): void {
   if (process.versions.deno || process.versions.bun) return;
-  setTimeout(async () => (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1"), DELAY_MS)
-    .unref();
+  setTimeout(async () => (await import("node:v8")).setFlagsFromString(FLAGS), DELAY_MS).unref();
 }
