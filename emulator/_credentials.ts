@@ -34,7 +34,7 @@ export class Credentials {
 
   /** The namespace that a request's SigV4 access key selects. The signature is not checked. */
   namespaceOf(request: Incoming, search: string): string | undefined {
-    const key = /Credential=([^/,\s]+)/.exec(request.headers.get("authorization") ?? "")?.[1] ??
+    const key = request.headers.get("authorization")?.match(/Credential=([^/,\s]+)/)?.[1] ??
       (search ? new URLSearchParams(search).get("X-Amz-Credential")?.split("/")[0] : undefined);
     if (key === undefined) return undefined;
     return this.#namespaces.get(key) ??

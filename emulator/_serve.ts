@@ -19,10 +19,7 @@ export interface Served extends Listener {
 /** Puts an emulator on a port, with HTTP/1.1 and h2c. */
 export async function serve(emulator: Emulator, port: number, host: string): Promise<Served> {
   const gathered = gatherer();
-  const listener = await listen(
-    (req, res) => gathered().then(() => answer(emulator, req, res)),
-    { port, host, h2c: true },
-  );
+  const listener = await listen((req, res) => answer(emulator, gathered(), req, res), { port, host, h2c: true });
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   return { ...listener, url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${listener.port}` };
 }
@@ -42,7 +39,13 @@ function gatherer(): () => Promise<void> {
     );
 }
 
-async function answer(emulator: Emulator, req: IncomingMessage, res: ServerResponse): Promise<void> {
+async function answer(
+  emulator: Emulator,
+  turn: Promise<void>,
+  req: IncomingMessage,
+  res: ServerResponse,
+): Promise<void> {
+  await turn;
   const { status = 200, headers = {}, body } = await dispatch(emulator, new SocketRequest(req, res));
   if (status === 0) throw new Error("The emulator dropped the request");
   // An HTTP/2 client with megabytes still to send drops an answer that comes early.

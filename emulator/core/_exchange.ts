@@ -56,7 +56,7 @@ export class Exchange {
   }
 
   /** The body as JSON of bounded depth. */
-  async json(): Promise<unknown> {
-    return parseJson(await this.bytes());
+  json(): Promise<unknown> {
+    return this.bytes().then(parseJson);
   }
 }

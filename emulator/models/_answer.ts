@@ -38,7 +38,7 @@ export function deltasOf(
 
 /** All of an answer's text, for the families that have no blocks. */
 export function answerText({ blocks }: Pick<Answer, "blocks">): string {
-  return blocks.map((block) => block.type === "text" ? block.text : "").join("");
+  return blocks.reduce((text, block) => block.type === "text" ? text + block.text : text, "");
 }
 
 /** The same text, as deltas. There is at least one. */

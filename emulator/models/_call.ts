@@ -106,12 +106,12 @@ export function cacheTtl(call: Call): string {
 
 /** The text and JSON blocks, joined by newlines. */
 export function textOf(blocks: readonly Block[]): string {
-  const texts: string[] = [];
+  let all: string | undefined;
   for (const block of blocks) {
-    if (block.type === "text") texts.push(block.text);
-    else if (block.type === "json") texts.push(JSON.stringify(block.json));
+    const text = block.type === "text" ? block.text : block.type === "json" ? JSON.stringify(block.json) : undefined;
+    if (text !== undefined) all = all === undefined ? text : `${all}\n${text}`;
   }
-  return texts.join("\n");
+  return all ?? "";
 }
 
 const USER_WORDS = new Set<Block["type"]>(["text", "document", "image", "video"]);

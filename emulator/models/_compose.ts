@@ -27,7 +27,7 @@ export function compose(turn: ScriptTurn, call: Call, context: Context): Answer 
     blocks.push({ type: "text", text: guardrail.text ?? BLOCKED_TEXT });
     stopReason = turn.stopReason ?? "guardrail_intervened";
   } else {
-    blocks = blocks.concat(contentOf(turn, call, newId));
+    for (const block of contentOf(turn, call, newId)) blocks.push(block);
     // A turn that only sets a fault, a pace or a usage still needs something to say.
     if (blocks.length === 0 && !turn.stopReason) blocks.push({ type: "text", text: settings.defaultText });
     stopReason = turn.stopReason ?? (blocks.at(-1)?.type === "toolUse" ? "tool_use" : "end_turn");

@@ -2,7 +2,7 @@ import type { Exchange } from "../../core/_exchange.ts";
 import { lazy } from "../../core/_lazy.ts";
 import { json, type Reply } from "../../core/_route.ts";
 import type { Answer } from "../_answer.ts";
-import { cacheTtl, type Call, newCall } from "../_call.ts";
+import { cacheTtl, type Call } from "../_call.ts";
 import { Field } from "../_field.ts";
 import { guardrailTrace } from "../_guardrail.ts";
 import { isClaude, type ModelId, parseModelId } from "../_model_id.ts";
@@ -15,7 +15,7 @@ const loadStreams = lazy(() => import("../stream/_stream_reply.ts"));
 /** Converse and ConverseStream. */
 export async function converse(exchange: Exchange, models: Models, operation: Call["operation"]): Promise<Reply> {
   const body = new Field(await exchange.json());
-  const call = newCall(operation, exchange.params.modelId!, decodeConverse(body));
+  const call: Call = Object.assign(decodeConverse(body), { operation, modelId: exchange.params.modelId! });
   const latency = body.optional("performanceConfig")?.optional("latency")?.string();
   const tier = body.optional("serviceTier")?.get("type").string();
   models.validate(call);

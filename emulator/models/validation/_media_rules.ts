@@ -5,7 +5,7 @@ import { BOTH, CONVERSE, first, fromModel, LIVE, pathOf, repeats, type Rule, typ
 const MAX_DOCUMENT_NAME = 200;
 
 function documentsOf({ blocks, nested }: Subject): BlockOf<"document">[] {
-  return ofType(blocks, "document").concat(ofType(nested, "document"));
+  return ofType(nested.length > 0 ? blocks.concat(nested) : blocks, "document");
 }
 
 function isDocumentName(name: string, live: boolean): boolean {

@@ -34,25 +34,26 @@ export interface Refusal {
 }
 
 /** A change of settings makes a new object, so each list is worked out once. */
-const rulesInForce = new WeakMap<ModelSettings, Rule[]>();
+const rulesInForce = new WeakMap<ModelSettings, Partial<Record<Call["format"], Rule[]>>>();
 
 /** Why the settings refuse a call, if they do. */
 export function findRefusal(call: Call, settings: ModelSettings): Refusal | undefined {
   if (settings.validation === "off") return undefined;
-  let rules = rulesInForce.get(settings);
-  if (!rules) rulesInForce.set(settings, rules = rulesOf(settings.validation, settings));
+  let byFormat = rulesInForce.get(settings);
+  if (!byFormat) rulesInForce.set(settings, byFormat = {});
+  const rules = byFormat[call.format] ??= rulesOf(call, settings.validation, settings);
 
   const subject = toSubject(call, settings);
   const broken = firstBroken(rules, subject);
   if (!broken) return undefined;
   const liveAccepts = !subject.live && (broken.rule.seenToPass?.(subject) ?? false) &&
-    !firstBroken(rulesOf("live", settings), { ...subject, live: true });
+    !firstBroken(rulesOf(call, "live", settings), { ...subject, live: true });
   return { rule: broken.rule.name, error: broken.error, liveAccepts };
 }
 
-function rulesOf(profile: Profile, { disabledRules, validatePromptCaching }: ModelSettings): Rule[] {
+function rulesOf({ format }: Call, profile: Profile, { disabledRules, validatePromptCaching }: ModelSettings): Rule[] {
   return RULES.filter((rule) =>
-    rule.profiles.includes(profile) && !disabledRules.includes(rule.name) &&
+    rule.formats.includes(format) && rule.profiles.includes(profile) && !disabledRules.includes(rule.name) &&
     (validatePromptCaching || !CACHE_RULES.includes(rule))
   );
 }
@@ -79,13 +80,12 @@ function toSubject(call: Call, { validation, knownModels }: ModelSettings): Subj
 }
 
 function firstBroken(rules: readonly Rule[], subject: Subject): { rule: Rule; error: ServiceError } | undefined {
-  const { format } = subject.call;
   for (const rule of rules) {
-    const found = rule.formats.includes(format) && rule.check(subject);
+    const found = rule.check(subject);
     if (!found) continue;
     if (!Array.isArray(found)) return { rule, error: typeof found === "string" ? invalid(found) : found };
     if (found.length === 0) continue;
-    const breaches = CONSTRAINT_RULES.filter((other) => rules.includes(other) && other.formats.includes(format))
+    const breaches = CONSTRAINT_RULES.filter((other) => rules.includes(other))
       .flatMap((other) => other.check(subject) as string[]);
     const count = `${breaches.length} validation error${breaches.length === 1 ? "" : "s"}`;
     return { rule, error: invalid(`${count} detected: ${briefList(breaches, "; ")}`) };
