@@ -29,6 +29,10 @@ test("the package, installed from its tarball,", async (t) => {
     assert.match(await (await fetch(worker)).text(), /^v20\./);
   });
 
+  await t.test("answers tool calls through its joined resolver", async () => {
+    assert.deepEqual(JSON.parse(await project.run(node22, "resolver.js")), ["Yes", "No", "No"]);
+  });
+
   await t.test("has programs that run by themselves", async () => {
     for (const name of ["bedrock-emulator", "bedrock-worker", "bedrock-bundle"]) {
       assert.match(await project.run(join(project.folder, "node_modules/.bin", name), "--help"), new RegExp(name));
