@@ -6,6 +6,7 @@ import type { ActionGroup } from "../agents/mod.ts";
 import { DEFAULT_NAMESPACE } from "../core/_namespace_name.ts";
 import type { LogEntry } from "../core/log_entry.ts";
 import { createServer, type EmulatorServer, type ServerOptions } from "../create_server.ts";
+import { CHOICES } from "../models/_service.ts";
 import type { Settings } from "../settings.ts";
 import { type Flags, oneOf, wholeNumber } from "./_flags.ts";
 import { readJson } from "./_read_json.ts";
@@ -82,7 +83,7 @@ function settingsOf({ strict, defaults, validation, "default-text": defaultText 
   return {
     ...(strict && { strict }),
     ...(defaultText !== undefined && { defaultText }),
-    ...(defaults !== undefined && { defaults: oneOf("defaults", defaults, ["plain", "mockingbird"]) }),
-    ...(validation !== undefined && { validation: oneOf("validation", validation, ["documented", "live", "off"]) }),
+    ...(defaults !== undefined && { defaults: oneOf("defaults", defaults, CHOICES.defaults) }),
+    ...(validation !== undefined && { validation: oneOf("validation", validation, CHOICES.validation) }),
   };
 }

@@ -4,8 +4,8 @@ import { connect } from "node:net";
 import process from "node:process";
 import { inspect } from "node:util";
 import { messageOf } from "../../commons/_message_of.ts";
-import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
 import { onLines } from "../core/_on_lines.ts";
+import type { HostSetup, Invocation, Report } from "./_host_messages.ts";
 import type { ErrorObject } from "./_schemas.ts";
 
 type Handler = (event: object, context: object) => unknown;

@@ -30,7 +30,6 @@ function route(operation: Call["operation"], path: string, handler: Handler): Ro
     operation,
     method: "POST",
     path,
-    duplex: handler === sonic,
     async handle(exchange, { models }): Promise<Reply> {
       const { clock } = models.scope;
       if (clock.autoAdvanceMs > 0) clock.advance(clock.autoAdvanceMs);
@@ -54,7 +53,10 @@ export const MODEL_ROUTES: readonly Route<{ models: Models }>[] = [
   route("ConverseStream", "/model/*modelId/converse-stream", converse),
   route("InvokeModel", "/model/*modelId/invoke", invoke),
   route("InvokeModelWithResponseStream", "/model/*modelId/invoke-with-response-stream", invoke),
-  route("InvokeModelWithBidirectionalStream", "/model/*modelId/invoke-with-bidirectional-stream", sonic),
+  {
+    ...route("InvokeModelWithBidirectionalStream", "/model/*modelId/invoke-with-bidirectional-stream", sonic),
+    duplex: true,
+  },
   route("CountTokens", "/model/*modelId/count-tokens", countTokens),
   route("ApplyGuardrail", "/guardrail/*guardrailId/version/:version/apply", applyGuardrail),
   route("InvokeHarness", "/harnesses/invoke", invokeHarness),

@@ -15,6 +15,7 @@ const loadStreams = lazy(() => import("../stream/_stream_reply.ts"));
 /** Converse and ConverseStream. */
 export async function converse(exchange: Exchange, models: Models, operation: Call["operation"]): Promise<Reply> {
   const body = new Field(await exchange.json());
+  // The prompt is whole already, and `newCall` would copy each of its fields.
   const call: Call = Object.assign(decodeConverse(body), { operation, modelId: exchange.params.modelId! });
   const latency = body.optional("performanceConfig")?.optional("latency")?.string();
   const tier = body.optional("serviceTier")?.get("type").string();

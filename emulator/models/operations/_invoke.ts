@@ -1,4 +1,5 @@
 import type { Exchange } from "../../core/_exchange.ts";
+import { lazy } from "../../core/_lazy.ts";
 import { json, type Reply } from "../../core/_route.ts";
 import { invalid } from "../../core/_service_error.ts";
 import type { Answer } from "../_answer.ts";
@@ -6,7 +7,6 @@ import { type Call, newCall } from "../_call.ts";
 import { injectedFault } from "../_faults.ts";
 import { Field } from "../_field.ts";
 import { guardrailTrace } from "../_guardrail.ts";
-import { lazy } from "../../core/_lazy.ts";
 import type { Models } from "../_models.ts";
 import { tokensIn } from "../_tokens.ts";
 import { embed } from "../embeddings/_embed.ts";
