@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { validate } from "../commons/_validate.ts";
 import type { Logger } from "../commons/logger.ts";
 import { shapeInWords } from "./_describe.ts";
 import type { PreparedTool } from "./_prepare_tool.ts";
@@ -61,17 +62,6 @@ export function invalidArguments(toolName: string, problems: string[]): Outcome 
 export function clip(text: string): string {
   // A cut between the halves of a surrogate pair would leave text that is not valid Unicode.
   return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).replace(/\p{Surrogate}$/u, "")}…` : text;
-}
-
-interface ZodSchema extends StandardSchemaV1 {
-  safeParseAsync?(value: unknown): Promise<{ data?: unknown; error?: StandardSchemaV1.FailureResult }>;
-}
-
-async function validate(schema: ZodSchema, args: unknown): Promise<StandardSchemaV1.Result<unknown>> {
-  if (schema["~standard"].vendor !== "zod" || !schema.safeParseAsync) return schema["~standard"].validate(args);
-  // zod's standard `validate` starts an async refinement twice, and a rejection of the first ends the process.
-  const { data, error } = await schema.safeParseAsync(args);
-  return error ?? { value: data };
 }
 
 function toText(value: unknown): string {

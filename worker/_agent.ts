@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../commons/_message_of.ts";
+import { validate } from "../commons/_validate.ts";
 import type { FetchHandler } from "../commons/fetch_handler.ts";
 import { failureOf, namedError, type Outcome, successOf } from "./_outcome.ts";
 import type { AgentcoreJobContext, AgentcoreJobHandler } from "./job_handler.ts";
@@ -41,7 +42,7 @@ export async function runAgent(agent: Agent, input: unknown, context: AgentcoreJ
   const { handler } = agent;
   const { signal, logger } = context;
   try {
-    const value = agent.input ? await validate(agent.input, input) : input;
+    const value = agent.input ? await checkInput(agent.input, input) : input;
     signal.throwIfAborted();
     return successOf(await handler(value, context));
   } catch (thrown) {
@@ -51,8 +52,8 @@ export async function runAgent(agent: Agent, input: unknown, context: AgentcoreJ
   }
 }
 
-async function validate(schema: StandardSchemaV1, input: unknown): Promise<unknown> {
-  const checked = await schema["~standard"].validate(input);
+async function checkInput(schema: StandardSchemaV1, input: unknown): Promise<unknown> {
+  const checked = await validate(schema, input);
   if (!checked.issues) return checked.value;
   const problems = Array.from(checked.issues, ({ path = [], message }) => {
     const keys = Array.from(path, (part) => String(typeof part === "object" ? part.key : part));

@@ -86,6 +86,18 @@ test("startAgentcoreWorker() gives the handler its schema's output, and names a 
   assert.match(ErrorMessage, /input\.items\.0\.price: /);
 });
 
+test("startAgentcoreWorker() runs an async zod refinement once, and fails only its job when it rejects", async (t) => {
+  const lookUp = t.mock.fn((name: string) =>
+    name === "ann" ? Promise.resolve(true) : Promise.reject(new Error("Down"))
+  );
+  const worker = await startWorker(t, { input: z.string().refine(lookUp), handler: (name) => name });
+  await worker.send("bad", "bob");
+  assert.deepEqual(await worker.lambda.failure("bad"), { ErrorType: "Error", ErrorMessage: "Down" });
+  await worker.send("good", "ann");
+  assert.equal(await worker.lambda.result("good"), "ann");
+  assert.equal(lookUp.mock.callCount(), 2);
+});
+
 test("startAgentcoreWorker() tries a report five times, 1, 2, 4 and 8 s apart", async (t) => {
   const worker = await startWorker(t, { handler: () => 1 }, () => refusal(500, "ServiceException"));
   const waits = skipWaits(t);
