@@ -19,7 +19,7 @@ const CATALOGS = [MODEL_FAULTS, SESSION_FAULTS, EXECUTION_FAULTS, HTTP_FAULTS];
 
 /** Every fault that the emulator offers. */
 export const FAULT_CATALOG: Known = {
-  operations: ROUTES.map(({ operation }) => operation),
+  operations: [...new Set(ROUTES.map(({ operation }) => operation))],
   presets: Object.assign({}, ...CATALOGS.map(({ presets }) => presets)),
   effects: Object.assign({}, ...CATALOGS.map(({ effects }) => effects)),
 };

@@ -168,6 +168,7 @@ test("addFault() refuses an operation that the emulator lacks", async (t) => {
   const server = await startEmulator(t);
   const typo = { operationId: "converse", status: 500 };
   assert.throws(() => server.addFault(typo), /rule\.operationId: must be one of Converse, ConverseStream, /);
+  assert.throws(() => server.addFault(typo), ({ message }) => !/ (\w+), \1,/.test(message), "A name is listed twice");
   assert.throws(() => server.applyPreset("slow", typo), /slow\.operationId: must be one of/);
   assert.equal((await admin(server, "PUT /faults", { faults: [typo] })).status, 400);
   assert.deepEqual(server.faults(), []);
