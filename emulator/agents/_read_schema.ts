@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { isRecord } from "../../commons/_is_record.ts";
 import { check, InputError } from "../core/_check.ts";
+import { resolveRef } from "../models/_json_schema.ts";
 
 /** One tool of an action group. */
 export interface Operation {
@@ -102,9 +103,8 @@ function parsePayload(payload: unknown, root: string): unknown {
 function follow(value: unknown, document: unknown, root: string): unknown {
   for (let hops = 0; isRecord(value) && typeof value.$ref === "string"; hops++) {
     const reference = value.$ref;
-    const [file, ...keys] = reference.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
-    value = keys.reduce((parent, key) => isRecord(parent) ? parent[key] : undefined, document);
-    if (file !== "#" || value === undefined || hops === MAX_REFERENCE_HOPS) {
+    value = resolveRef(document, reference);
+    if (value === undefined || hops === MAX_REFERENCE_HOPS) {
       throw new InputError(`${root}: the $ref "${reference}" leads to nothing in the document`);
     }
   }

@@ -56,6 +56,15 @@ test("InvokeAgent takes types from the functionSchema, and writes arrays in the 
 const API_SCHEMAS = {
   "a document": ORDERS_API,
   "a payload as Windows saves it": { payload: `\ufeff${JSON.stringify(ORDERS_API)}\r\n` },
+  "a document whose $ref is escaped and leads into a list": {
+    ...ORDERS_API,
+    paths: {
+      "/orders/{id}": {
+        ...ORDERS_API.paths["/orders/{id}"],
+        get: { parameters: [{ $ref: "#/paths/~1orders~1%7Bid%7D/parameters/0" }] },
+      },
+    },
+  },
 };
 for (const [form, apiSchema] of Object.entries(API_SCHEMAS)) {
   test(`InvokeAgent sends OpenAPI events for ${form}, and takes a status from 400 as an error`, async (t) => {
