@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { cut } from "../commons/_cut.ts";
 import { messageOf } from "../commons/_message_of.ts";
 import type { Emulator } from "./_emulator.ts";
 import type { NamespaceState } from "./_namespace_state.ts";
@@ -81,7 +82,7 @@ async function answerService(emulator: Emulator, state: NamespaceState, exchange
     else {
       const refused = toServiceError(error);
       if (refused.cause) state.log("error", "request", refused.message, { stack: (error as Error)?.stack });
-      record.error = `${refused.name.split(":")[0]}: ${refused.message}`.slice(0, 1024);
+      record.error = cut(`${refused.name.split(":")[0]}: ${refused.message}`, 1024);
       reply = refusal(refused);
     }
   }

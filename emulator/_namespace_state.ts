@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { cut } from "../commons/_cut.ts";
 import { changeSettings } from "./_change_settings.ts";
 import { processEnv } from "./_environment.ts";
 import { Sessions } from "./agentcore/_service.ts";
@@ -54,7 +55,7 @@ export class NamespaceState implements Scope<Settings> {
 
   log(level: LogEntry["level"], source: LogEntry["source"], message: string, details?: LogEntry["details"]): void {
     const at = this.clock.now();
-    const kept: LogEntry = { at, namespace: this.name, level, source, message: message.slice(0, MAX_KEPT_LINE) };
+    const kept: LogEntry = { at, namespace: this.name, level, source, message: cut(message, MAX_KEPT_LINE) };
     if (details) kept.details = details;
     if (level !== "debug" && this.logs.push(kept) > LOG_SIZE) this.logs.shift();
     try {

@@ -1,3 +1,4 @@
+import { shorten } from "../commons/_cut.ts";
 import { messageOf } from "../commons/_message_of.ts";
 
 const MAX_QUOTED = 256;
@@ -10,6 +11,5 @@ export function causeOf(error: unknown): { type: string; message: string } {
 
 /** The start of an agent's text, for an error message. */
 export function excerpt(text: string): string {
-  if (text === "") return "(empty)";
-  return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).replace(/[\ud800-\udbff]$/, "")}...` : text;
+  return shorten(text, MAX_QUOTED, "...") || "(empty)";
 }

@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { shorten } from "../commons/_cut.ts";
 import { validate } from "../commons/_validate.ts";
 import type { Logger } from "../commons/logger.ts";
 import { shapeInWords } from "./_describe.ts";
@@ -61,7 +62,7 @@ export function invalidArguments(toolName: string, problems: string[]): Outcome 
 /** Shortens text that came from the model. */
 export function clip(text: string): string {
   // A cut between the halves of a surrogate pair would leave text that is not valid Unicode.
-  return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).replace(/\p{Surrogate}$/u, "")}…` : text;
+  return shorten(text, MAX_QUOTED);
 }
 
 function toText(value: unknown): string {

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { cut } from "../commons/_cut.ts";
 import { MAX_ERROR_BYTES, MAX_RESULT_BYTES } from "../commons/_job.ts";
 import { messageOf } from "../commons/_message_of.ts";
 import type { Logger } from "../commons/logger.ts";
@@ -45,8 +46,8 @@ export function failureOf(thrown: unknown, logger?: Logger): Failure {
   try {
     const error = thrown instanceof Error ? thrown : undefined;
     return {
-      name: cut(String(error?.name || "Error"), MAX_NAME_LENGTH),
-      message: cut(String(messageOf(thrown)), MAX_MESSAGE_LENGTH),
+      name: fit(String(error?.name || "Error"), MAX_NAME_LENGTH),
+      message: fit(String(messageOf(thrown)), MAX_MESSAGE_LENGTH),
       data: dataOf(thrown, logger),
       stack: error && stackOf(error),
     };
@@ -89,8 +90,6 @@ function toJson(value: unknown): string | undefined {
   return json;
 }
 
-function cut(text: string, length: number): string {
-  if (text.length <= length) return text;
-  // Half of a surrogate pair is not valid text.
-  return `${text.slice(0, length - 3).replace(/[\ud800-\udbff]$/, "")}...`;
+function fit(text: string, length: number): string {
+  return text.length > length ? `${cut(text, length - 3)}...` : text;
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { cut } from "../../commons/_cut.ts";
 import { ACCOUNT_ID, REGION } from "../core/_scope.ts";
 import type { Clock } from "../core/clock.ts";
 import { type Answer, answerText, toolUses } from "../models/_answer.ts";
 import { type Block, type Call, textOf } from "../models/_call.ts";
-import { cut } from "../models/_text.ts";
 import type { StreamEvent } from "../models/stream/_stream_event.ts";
 import type { Action } from "./_action.ts";
 import type { AgentRequest } from "./_read_request.ts";

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { shorten } from "../../commons/_cut.ts";
 import type { LogEntry } from "../core/log_entry.ts";
 import type { ExecutionError } from "../lambda/mod.ts";
 import type { Detail, Item, Tone } from "./_snapshot.ts";
@@ -18,11 +19,11 @@ export function isProblem({ tone }: Pick<Item, "tone">): boolean {
 }
 
 export function label(text: string): string {
-  return clip(text, MAX_LABEL);
+  return shorten(text, MAX_LABEL);
 }
 
 export function sentence(text: string): string {
-  return clip(text, MAX_SENTENCE);
+  return shorten(text, MAX_SENTENCE);
 }
 
 /** `TIMED_OUT` as `Timed out`. */
@@ -46,7 +47,7 @@ export function facts(values: Record<string, string | number | undefined>): NonN
 /** The texts that have a value. */
 export function texts(values: Record<string, unknown>): NonNullable<Detail["texts"]> {
   return Object.entries(values).flatMap(([label, value]) =>
-    value === undefined ? [] : [{ label, text: clip(toText(value, 2), MAX_TEXT) }]
+    value === undefined ? [] : [{ label, text: shorten(toText(value, 2), MAX_TEXT) }]
   );
 }
 
@@ -68,7 +69,7 @@ export function lines(entries: LogEntry[]): NonNullable<Detail["log"]> {
         Object.entries(details).filter(([name]) => !UNSHOWN.has(name))
           .map(([name, value]) => `${name}=${toText(value)}`).join(" "),
       ),
-      stack: stack ? clip(toText(stack), MAX_STACK) : undefined,
+      stack: stack ? shorten(toText(stack), MAX_STACK) : undefined,
     })),
   };
 }
@@ -83,8 +84,4 @@ function toText(value: unknown, indent?: number): string {
   } catch {
     return "(nested too deeply to show)";
   }
-}
-
-function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
 }

@@ -1,3 +1,4 @@
+import { shorten } from "../../commons/_cut.ts";
 import type { ErrorObject } from "./_schemas.ts";
 
 const UNITS = [["d", 8.64e7], ["h", 3.6e6], ["min", 6e4], ["s", 1e3]] as const;
@@ -13,6 +14,6 @@ export function formatDuration(ms: number): string {
 /** The end of a log line that gives a cause: one short line, or nothing without an error. */
 export function formatCause(error: ErrorObject | undefined): string {
   const text = [error?.ErrorType, error?.ErrorMessage].filter(Boolean).join(": ");
-  const line = text.slice(0, MAX_ERROR_LENGTH).replace(/[\s\p{Cc}]+/gu, " ");
-  return line && `: ${line}${text.length > MAX_ERROR_LENGTH ? "…" : ""}`;
+  const line = shorten(text, MAX_ERROR_LENGTH).replace(/[\s\p{Cc}]+/gu, " ");
+  return line && `: ${line}`;
 }

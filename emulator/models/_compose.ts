@@ -1,7 +1,7 @@
+import { cut } from "../../commons/_cut.ts";
 import { type Answer, type AnswerBlock, answerText } from "./_answer.ts";
 import { type Call, hasCachePoint, ofType, structureOf } from "./_call.ts";
 import { parseModelId } from "./_model_id.ts";
-import { cut } from "./_text.ts";
 import { CHARS_PER_TOKEN, inputTokens, tokensIn } from "./_tokens.ts";
 import type { ModelSettings } from "./model_settings.ts";
 import type { ModelFault, ModelStopReason, ModelUsage, ScriptTurn } from "./script_turn.ts";

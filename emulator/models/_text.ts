@@ -1,3 +1,5 @@
+import { cut } from "../../commons/_cut.ts";
+
 /** The end of a piece of `text` that starts at `start` and has up to `count` code points. */
 function endAfter(text: string, start: number, count: number): number {
   let end = start;
@@ -15,11 +17,6 @@ export function split(text: string, size: number): string[] {
     start = end;
   } while (start < text.length);
   return pieces;
-}
-
-/** The start of `text`, no longer than `length` and ending on a whole character. */
-export function cut(text: string, length: number): string {
-  return text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length);
 }
 
 /** A name from a request, short enough for a message. It is a copy, since a slice would keep the whole alive. */

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { unescape } from "node:querystring";
+import { cut } from "../../commons/_cut.ts";
 import { messageOf } from "../../commons/_message_of.ts";
 import type { SimulatedCallOptions } from "./simulated_call.ts";
 
@@ -29,6 +30,6 @@ export async function postToWebhook(
     throw new Error(`${what}: the webhook "${url}" gave no answer: ${messageOf(cause)}`, { cause });
   }
   const text = await response.text();
-  if (!response.ok) throw new Error(`${what}: the webhook answered ${response.status} with "${text.slice(0, 200)}"`);
+  if (!response.ok) throw new Error(`${what}: the webhook answered ${response.status} with "${cut(text, 200)}"`);
   return text;
 }

@@ -1,3 +1,4 @@
+import { cut } from "../../commons/_cut.ts";
 import { isRecord } from "../../commons/_is_record.ts";
 import type { SwaigAction } from "../../commons/swaig_reply.ts";
 
@@ -49,5 +50,5 @@ function parse(text: string, name: string): Record<string, unknown> {
   } catch {
     // Reported below, as any other reply that is not an object.
   }
-  throw new Error(`Cannot call tool "${name}": the reply is not a JSON object: "${text.slice(0, 200)}"`);
+  throw new Error(`Cannot call tool "${name}": the reply is not a JSON object: "${cut(text, 200)}"`);
 }

@@ -178,3 +178,17 @@ test("/__admin/ui/snapshot gives the latest 100 rows and those that are open, an
   assert.deepEqual([total, rows.length], [103, 101]);
   assert.deepEqual([0, 99, 100].map((index) => rows[index]!.id), ["request/102", "request/3", "request/0"]);
 });
+
+test("/__admin/ui/snapshot, the log and the journal cut long text between whole characters", async (t) => {
+  const server = await startEmulator(t);
+  // One of the two has the first half of a character at any given place.
+  for (const message of ["😀".repeat(5000), `x${"😀".repeat(5000)}`]) {
+    server.putScripts([{ id: "fails", turns: [{ fault: { type: "validation", message } }] }]);
+    await converse(server.url);
+    await server.runFunction(new URL("fixtures/fails.ts", import.meta.url), { message });
+  }
+  for (const shown of [await snapshot(server), server.logs(), server.requests()]) {
+    assert.match(JSON.stringify(shown), /😀/);
+    assert.equal(/.{0,40}\\ud83d/u.exec(JSON.stringify(shown))?.[0], undefined);
+  }
+});
