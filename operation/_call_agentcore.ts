@@ -1,11 +1,11 @@
 import type * as AgentcoreSdk from "@aws-sdk/client-bedrock-agentcore";
 import type { DurableContext } from "@aws/durable-execution-sdk-js";
+import { MAX_TIMER_MS } from "../commons/_max_timer.ts";
 import type { Runtime } from "./_arguments.ts";
 
 /** The end of an invocation is kept free, so that a call that is cut off can still checkpoint its retry. */
 const RESERVE_MS = 10_000;
 const MIN_CALL_MS = 1000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const clients = new Map<string, AgentcoreSdk.BedrockAgentCoreClient>();
 

@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from "../commons/_max_timer.ts";
 import { readBody } from "../commons/_read_body.ts";
 import type { Logger } from "../commons/logger.ts";
 import type { SwaigReport, SwaigToolCall } from "../commons/swaig_requests.ts";
@@ -27,7 +28,6 @@ export interface SwaigHandlerOptions {
 
 // A report holds the transcript twice; an hour of speech is about 60 KB.
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const REFUSAL_HEADERS: Record<number, Record<string, string>> = {
   401: { "www-authenticate": 'Basic realm="SWAIG", charset="UTF-8"' },

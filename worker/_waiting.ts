@@ -1,8 +1,6 @@
 import { setImmediate } from "node:timers";
+import { MAX_TIMER_MS } from "../commons/_max_timer.ts";
 import { namedError } from "./_outcome.ts";
-
-/** A longer delay would fire at once. It is 24 days, which no session outlives, so it needs no timer. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `listener` when `signal` aborts, or now if it has. Returns the function that stops listening. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
@@ -20,6 +18,7 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 
 /** Calls `listener` after `ms`. Returns the function that cancels it. */
 export function after(ms: number, listener: () => void): () => void {
+  // No session outlives the longest timer, so a longer delay needs none.
   const timer = ms > MAX_TIMER_MS ? undefined : setTimeout(listener, ms);
   return () => clearTimeout(timer);
 }

@@ -6,8 +6,8 @@
  */
 import process from "node:process";
 import { parseArgs } from "node:util";
-import { serveFetch } from "../commons/_serve_fetch.ts";
 import { messageOf } from "../commons/_message_of.ts";
+import { serveFetch } from "../commons/_serve_fetch.ts";
 import { loadAgent, toModuleUrl } from "./_agent.ts";
 import { chooseAddress } from "./_choose_address.ts";
 import { createWorker } from "./_create_worker.ts";

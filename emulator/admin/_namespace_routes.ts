@@ -5,7 +5,7 @@ import { check, fields, InputError } from "../core/_check.ts";
 import { DEFAULT_NAMESPACE } from "../core/_namespace_name.ts";
 import { json, type Reply } from "../core/_route.ts";
 import { DURATION, INSTANT, MAX_TIME } from "../core/_time.ts";
-import { FLAG, NAME, TEXT } from "../core/_values.ts";
+import { FLAG, SOME_TEXT, TEXT } from "../core/_values.ts";
 import type { VirtualClock } from "../core/_virtual_clock.ts";
 import type { Settings } from "../settings.ts";
 import { type AdminCall, type AdminRoute, OK } from "./_admin_route.ts";
@@ -20,7 +20,7 @@ const CLOCK_CHANGE = fields("clock field", {
   autoAdvance: v.optional(DURATION),
 });
 
-const KEY = v.pipe(NAME, v.maxLength(256, "must have at most 256 characters"));
+const KEY = v.pipe(SOME_TEXT, v.maxLength(256, "must have at most 256 characters"));
 const MAPPING = fields("field", { credentials: v.unknown() });
 
 /** The routes for health, namespaces, credentials, settings and the clock. */

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import type {} from "../../worker/main.ts";
 import { check, fields, InputError } from "../core/_check.ts";
 import { hostCommand } from "../core/_spawn.ts";
+import { SOME_TEXT, VARIABLES } from "../core/_values.ts";
 
 /** The form of a runtime's name, and of a qualifier. */
 export const NAME = /^[a-zA-Z]\w{0,47}$/;
@@ -24,18 +25,17 @@ const SECONDS = v.custom<number>(
   (value) => typeof value === "number" && value > 0 && value <= 1_209_600,
   ({ received }) => `must be seconds, above 0 and at most 1209600, not ${received}`,
 );
-const TEXT = v.pipe(v.string("must be a string"), v.nonEmpty("must not be empty"));
-const LOCATION = v.pipe(v.union([TEXT, v.instance(URL)], "must be a string or a URL"), v.transform(String));
+const LOCATION = v.pipe(v.union([SOME_TEXT, v.instance(URL)], "must be a string or a URL"), v.transform(String));
 
 const AGENTS = v.array(
   fields("agent option", {
     name: v.optional(v.pipe(
-      TEXT,
+      SOME_TEXT,
       v.regex(NAME, ({ received }) => `must be a letter and up to 47 letters, digits or _, not ${received}`),
     )),
     module: v.optional(LOCATION),
     command: v.optional(
-      v.union([TEXT, v.pipe(v.array(v.string()), v.nonEmpty("must not be empty"))], "must be a string or strings"),
+      v.union([SOME_TEXT, v.pipe(v.array(v.string()), v.nonEmpty("must not be empty"))], "must be a string or strings"),
     ),
     url: v.optional(v.pipe(
       LOCATION,
@@ -44,7 +44,7 @@ const AGENTS = v.array(
         ({ received }) => `must be an http or https URL without a query, not ${received}`,
       ),
     )),
-    env: v.optional(v.record(v.string(), v.string("must be a string")), {}),
+    env: v.optional(VARIABLES, {}),
     idleRuntimeSessionTimeout: v.optional(SECONDS),
     maxLifetime: v.optional(SECONDS, 28_800),
     startTimeout: v.optional(SECONDS, 60),

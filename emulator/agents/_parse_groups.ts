@@ -2,7 +2,8 @@ import { statSync } from "node:fs";
 import * as v from "valibot";
 import { isRecord } from "../../commons/_is_record.ts";
 import { check, fields, InputError } from "../core/_check.ts";
-import { whole } from "../core/_values.ts";
+import { VARIABLES, whole } from "../core/_values.ts";
+import { MODULE, TIMEOUT_SECONDS } from "../lambda/_function_options.ts";
 import { NAME, type Operation, readApiSchema, readFunctionSchema } from "./_read_schema.ts";
 
 const MAX_GROUPS = 100;
@@ -26,7 +27,6 @@ export interface Group {
   executor: Executor | undefined;
 }
 
-const TIMEOUT = "must be a number over 0 and at most 900";
 const COMMON = {
   name: NAME,
   functionSchema: v.optional(v.unknown()),
@@ -34,7 +34,7 @@ const COMMON = {
   format: v.optional(v.picklist(["json", "unquoted"], "must be json or unquoted"), "json"),
 };
 const LIMITS = {
-  timeoutSeconds: v.optional(v.pipe(v.number(TIMEOUT), v.gtValue(0, TIMEOUT), v.maxValue(900, TIMEOUT)), 900),
+  timeoutSeconds: TIMEOUT_SECONDS,
   maxResponseBytes: v.optional(whole(1), LAMBDA_PAYLOAD_BYTES),
 };
 const WITH_RETURN_CONTROL = fields("field", { ...COMMON, returnControl: v.literal(true, "must be true") });
@@ -42,9 +42,9 @@ const WITH_HANDLER = fields("field", { ...COMMON, ...LIMITS, handler: v.function
 const WITH_MODULE = fields("field", {
   ...COMMON,
   ...LIMITS,
-  module: v.union([v.string(), v.instance(URL)], "must be a path or a URL"),
+  module: MODULE,
   handler: v.optional(v.string("must be the name of an export")),
-  env: v.optional(v.record(v.string(), v.string())),
+  env: v.optional(VARIABLES),
 });
 const LIST = v.pipe(v.array(v.unknown(), "must be an array"), v.maxLength(MAX_GROUPS, `holds at most ${MAX_GROUPS}`));
 

@@ -4,7 +4,7 @@ import { isRecord } from "../../commons/_is_record.ts";
 import { messageOf } from "../../commons/_message_of.ts";
 import { check } from "../core/_check.ts";
 import { ServiceError } from "../core/_service_error.ts";
-import { TEXT } from "../core/_values.ts";
+import { object, TEXT } from "../core/_values.ts";
 import type { Action } from "./_action.ts";
 import type { Attributes, ToolOutput } from "./_read_request.ts";
 
@@ -16,10 +16,6 @@ export interface HandlerReply {
 }
 
 const UNREADABLE = "The server encountered an error processing the Lambda response";
-
-function object<T extends v.ObjectEntries>(entries: T): v.ObjectSchema<T, (issue: v.ObjectIssue) => string> {
-  return v.object(entries, ({ expected }) => expected === "Object" ? "must be an object" : "is required");
-}
 
 const ATTRIBUTES = v.nullish(
   v.custom<Attributes>(

@@ -1,9 +1,11 @@
 import * as v from "valibot";
 import { fields } from "./_check.ts";
 
+// Valibot's own messages quote the value, and refusals go into the journal.
 export const TEXT: v.GenericSchema<string> = v.string("must be a string");
-export const NAME: v.GenericSchema<string> = v.pipe(TEXT, v.nonEmpty("must not be empty"));
+export const SOME_TEXT: v.GenericSchema<string> = v.pipe(TEXT, v.nonEmpty("must not be empty"));
 export const FLAG: v.GenericSchema<boolean> = v.boolean("must be true or false");
+export const VARIABLES: v.GenericSchema<Record<string, string>> = v.record(TEXT, TEXT, "must be an object");
 
 export function whole(least: number, most?: number): v.GenericSchema<number> {
   const message = `must be a whole number from ${least}${most === undefined ? "" : ` to ${most}`}`;
@@ -15,7 +17,7 @@ export function whole(least: number, most?: number): v.GenericSchema<number> {
   );
 }
 
-export function oneOf(values: readonly string[]): v.GenericSchema<string> {
+export function oneOf<const T extends string>(values: readonly T[]): v.GenericSchema<T> {
   return v.picklist(values, `must be one of ${values.join(", ")}`);
 }
 
@@ -34,6 +36,11 @@ export function either(test: (value: unknown) => boolean, yes: v.GenericSchema, 
 
 export function orFunction(schema: v.GenericSchema): v.GenericSchema {
   return either((value) => typeof value === "function", v.any(), schema);
+}
+
+/** An object with these fields. Others are dropped, as a service drops them. */
+export function object<T extends v.ObjectEntries>(entries: T): v.ObjectSchema<T, v.ErrorMessage<v.ObjectIssue>> {
+  return v.object(entries, ({ expected }) => expected === "Object" ? "must be an object" : "is required");
 }
 
 /** An object with any of these fields, and no other. */

@@ -1,9 +1,7 @@
+import { MAX_TIMER_MS } from "../../commons/_max_timer.ts";
 import { check, InputError } from "./_check.ts";
 import { DURATION, INSTANT, MAX_TIME } from "./_time.ts";
 import type { Clock, Duration, Instant } from "./clock.ts";
-
-/** `setTimeout` fires at once when it is given more than this. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 interface Timer {
   due: number;
@@ -109,6 +107,6 @@ export class VirtualClock implements Clock {
     clearTimeout(this.#wake);
     const wait = (this.#timers.at(-1)?.due ?? Infinity) - this.now();
     if (wait === Infinity || (this.frozen && wait > 0)) return;
-    this.#wake = setTimeout(() => this.#fireDue(), Math.max(0, Math.min(wait, MAX_TIMEOUT_MS)));
+    this.#wake = setTimeout(() => this.#fireDue(), Math.max(0, Math.min(wait, MAX_TIMER_MS)));
   }
 }

@@ -5,9 +5,10 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import * as v from "valibot";
 import { messageOf } from "../../commons/_message_of.ts";
 import { check, fields, InputError } from "../core/_check.ts";
+import { VARIABLES } from "../core/_values.ts";
+import { MODULE, TIMEOUT_SECONDS } from "./_function_options.ts";
 
 const MAX_INPUT_BYTES = 6 * 1024 * 1024;
-const MAX_TIMEOUT_SECONDS = 900;
 
 /** What a function's process is started with. */
 export interface FunctionCode {
@@ -29,18 +30,13 @@ export interface Run {
   timeoutSeconds: number;
 }
 
-const TIMEOUT = `must be a number over 0 and at most ${MAX_TIMEOUT_SECONDS}`;
 const OPTIONS = fields("option", {
   handler: v.optional(v.string(), "handler"),
-  env: v.optional(v.record(v.string(), v.string()), {}),
-  timeoutSeconds: v.optional(
-    v.pipe(v.number(TIMEOUT), v.gtValue(0, TIMEOUT), v.maxValue(MAX_TIMEOUT_SECONDS, TIMEOUT)),
-    MAX_TIMEOUT_SECONDS,
-  ),
+  env: v.optional(VARIABLES, {}),
+  timeoutSeconds: TIMEOUT_SECONDS,
   realTime: v.optional(v.boolean()),
   signal: v.optional(v.instance(AbortSignal)),
 });
-const MODULE = v.union([v.string(), v.instance(URL)], "must be a path or a URL");
 
 /** Checks the arguments of `runFunction`. */
 export function readRun(module: unknown, input: unknown, options: unknown, agentRuntimeArn: string): Run {

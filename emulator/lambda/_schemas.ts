@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { FLAG, object, oneOf, TEXT, whole } from "../core/_values.ts";
 
 const MAX_DELAY_SECONDS = 366 * 24 * 3600;
 const MAX_TIMEOUT_SECONDS = 99_999_999;
@@ -34,28 +35,12 @@ export interface Answer {
   Error?: ErrorObject | undefined;
 }
 
-// Valibot's own messages quote the value, and refusals go into the journal.
-const TEXT = v.string("must be a string");
-
-function object<T extends v.ObjectEntries>(entries: T): v.ObjectSchema<T, v.ErrorMessage<v.ObjectIssue>> {
-  return v.object(entries, ({ expected }) => expected === "Object" ? "must be an object" : "is required");
-}
-
-function oneOf<const T extends string[]>(...values: T): v.PicklistSchema<T, string> {
-  return v.picklist(values, `must be one of ${values.join(", ")}`);
-}
-
 function text(pattern: RegExp, what: string): v.GenericSchema<string> {
   return v.pipe(TEXT, v.regex(pattern, `must be ${what}`));
 }
 
-function whole(most: number): v.GenericSchema<number> {
-  const message = `must be a whole number from 0 to ${most}`;
-  return v.pipe(v.number(message), v.integer(message), v.minValue(0, message), v.maxValue(most, message));
-}
-
 function wholeInQuery(most: number): v.GenericSchema<string | undefined, number> {
-  return v.pipe(v.optional(TEXT, "0"), v.transform(Number), whole(most));
+  return v.pipe(v.optional(TEXT, "0"), v.transform(Number), whole(0, most));
 }
 
 export const ERROR_OBJECT: v.GenericSchema<unknown, ErrorObject> = object({
@@ -66,21 +51,21 @@ export const ERROR_OBJECT: v.GenericSchema<unknown, ErrorObject> = object({
 });
 
 const ID = text(/^[\w-]{1,64}$/, "1 to 64 letters, digits, - or _");
-const TIMEOUT = v.optional(whole(MAX_TIMEOUT_SECONDS));
+const TIMEOUT = v.optional(whole(0, MAX_TIMEOUT_SECONDS));
 
 const UPDATE = object({
   Id: ID,
   ParentId: v.optional(ID),
   Name: v.optional(text(/^[ -~]{1,256}$/, "1 to 256 printable ASCII characters")),
-  Type: oneOf("STEP", "WAIT", "CALLBACK", "CONTEXT", "EXECUTION", "CHAINED_INVOKE"),
+  Type: oneOf(["STEP", "WAIT", "CALLBACK", "CONTEXT", "EXECUTION", "CHAINED_INVOKE"]),
   SubType: v.optional(text(/^[\w-]{1,32}$/, "1 to 32 letters, digits, - or _")),
-  Action: oneOf("START", "SUCCEED", "FAIL", "RETRY", "CANCEL"),
+  Action: oneOf(["START", "SUCCEED", "FAIL", "RETRY", "CANCEL"]),
   Payload: v.optional(TEXT),
   Error: v.optional(ERROR_OBJECT),
-  StepOptions: v.optional(object({ NextAttemptDelaySeconds: v.optional(whole(MAX_DELAY_SECONDS)) })),
-  WaitOptions: v.optional(object({ WaitSeconds: whole(MAX_DELAY_SECONDS) })),
+  StepOptions: v.optional(object({ NextAttemptDelaySeconds: v.optional(whole(0, MAX_DELAY_SECONDS)) })),
+  WaitOptions: v.optional(object({ WaitSeconds: whole(0, MAX_DELAY_SECONDS) })),
   CallbackOptions: v.optional(object({ TimeoutSeconds: TIMEOUT, HeartbeatTimeoutSeconds: TIMEOUT })),
-  ContextOptions: v.optional(object({ ReplayChildren: v.optional(v.boolean("must be true or false")) })),
+  ContextOptions: v.optional(object({ ReplayChildren: v.optional(FLAG) })),
 });
 
 export const CHECKPOINT: v.GenericSchema<
@@ -96,7 +81,7 @@ export const STATE_QUERY: v.GenericSchema<unknown, { CheckpointToken: string; Ma
   object({ CheckpointToken: TEXT, Marker: wholeInQuery(Number.MAX_SAFE_INTEGER), MaxItems: wholeInQuery(1000) });
 
 export const ANSWER: v.GenericSchema<unknown, Answer> = object({
-  Status: oneOf("SUCCEEDED", "FAILED", "PENDING"),
+  Status: oneOf(["SUCCEEDED", "FAILED", "PENDING"]),
   Result: v.optional(TEXT),
   // The SDK copies the fields of whatever was thrown, and they need not be strings.
   Error: v.optional(v.fallback(ERROR_OBJECT, (given) => ({ ErrorMessage: JSON.stringify(given?.value) }))),

@@ -5,11 +5,11 @@ import {
   either,
   FLAG,
   listOf,
-  NAME,
   nonEmptyListOf,
   oneOf,
   optionalFields,
   orFunction,
+  SOME_TEXT,
   TEXT,
   whole,
 } from "../../core/_values.ts";
@@ -29,23 +29,23 @@ const OPERATIONS: ModelOperation[] = [
 ];
 
 const MATCH: Record<keyof ScriptMatch, v.GenericSchema> = {
-  modelId: NAME,
+  modelId: SOME_TEXT,
   operation: either(Array.isArray, nonEmptyListOf(oneOf(OPERATIONS)), oneOf(OPERATIONS)),
   lastUserText: TEXT_MATCH,
   systemText: TEXT_MATCH,
   systemHash: v.pipe(TEXT, v.regex(/^[\da-f]{64}$/i, "must be a SHA-256 in hex")),
   jsonSchemaName: TEXT_MATCH,
-  toolsInclude: listOf(NAME),
-  toolChoice: NAME,
+  toolsInclude: listOf(SOME_TEXT),
+  toolChoice: SOME_TEXT,
   toolResultText: TEXT_MATCH,
-  toolResultName: NAME,
+  toolResultName: SOME_TEXT,
   hasDocument: FLAG,
   hasImage: FLAG,
   callIndex: whole(0),
 };
 
 const SCRIPTS = listOf(fields("script field", {
-  id: v.pipe(NAME, v.maxLength(256, "must have at most 256 characters")),
+  id: v.pipe(SOME_TEXT, v.maxLength(256, "must have at most 256 characters")),
   description: v.optional(TEXT),
   match: v.optional(orFunction(optionalFields("match field", MATCH))),
   turns: nonEmptyListOf(orFunction(TURN)),

@@ -7,10 +7,10 @@ import {
   FLAG,
   JSON_VALUE,
   listOf,
-  NAME,
   nonEmptyListOf,
   oneOf,
   optionalFields,
+  SOME_TEXT,
   TEXT,
   whole,
 } from "../../core/_values.ts";
@@ -69,7 +69,11 @@ export const TEXT_MATCH: v.GenericSchema = v.pipe(
   either(isRecord, TEXT_MATCHER, v.string("must be a string, or an object with contains or regex")),
 );
 
-const TOOL_USE = fields("tool use field", { name: NAME, input: v.optional(JSON_VALUE), toolUseId: v.optional(NAME) });
+const TOOL_USE = fields("tool use field", {
+  name: SOME_TEXT,
+  input: v.optional(JSON_VALUE),
+  toolUseId: v.optional(SOME_TEXT),
+});
 
 const TOOL_RESULT = either(
   (value) => isRecord(value) && "json" in value,
@@ -103,7 +107,7 @@ const FIELDS: Record<keyof ScriptTurn, v.GenericSchema> = {
     cacheReadInputTokens: whole(0),
     cacheWriteInputTokens: whole(0),
   }),
-  expectToolResult: fields("expectToolResult field", { name: NAME, text: v.optional(TEXT_MATCH) }),
+  expectToolResult: fields("expectToolResult field", { name: SOME_TEXT, text: v.optional(TEXT_MATCH) }),
   fault: either(isRecord, FAULT, oneOf(FAULT_TYPES)),
 };
 
