@@ -61,7 +61,6 @@ export function invalidArguments(toolName: string, problems: string[]): Outcome 
 
 /** Shortens text that came from the model. */
 export function clip(text: string): string {
-  // A cut between the halves of a surrogate pair would leave text that is not valid Unicode.
   return shorten(text, MAX_QUOTED);
 }
 

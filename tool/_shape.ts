@@ -96,7 +96,7 @@ export function toShape(root: JsonSchema): Shape {
   return visit(root);
 }
 
-/** The part of `root` that a `$ref` points at. */
+/** The part of `root` that a `$ref` points at. A `%` is literal, since zod and valibot do not percent-encode keys. */
 export function resolveRef(root: JsonSchema, ref: string): JsonSchema {
   const [base, ...keys] = ref.split("/");
   let target: unknown = base === "#" ? root : undefined;
